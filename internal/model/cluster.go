@@ -1,0 +1,68 @@
+package model
+
+import (
+	"github.com/clustervet/clustervet/internal/config"
+	"github.com/clustervet/clustervet/internal/tree"
+)
+
+// Output is what reading or rendering something gave.
+type Output struct {
+	Objects []*Object
+	// Findings are those of the input rules.
+	Findings  []Finding
+	Unchecked []Unchecked
+	// Releases are all the Helm releases, rendered or not.
+	Releases []*Release
+	// Opaque are the Flux Kustomizations whose content could not be rendered.
+	Opaque []Ref
+}
+
+// Add appends another output.
+func (o *Output) Add(other Output) {
+	o.Objects = append(o.Objects, other.Objects...)
+	o.Findings = append(o.Findings, other.Findings...)
+	o.Unchecked = append(o.Unchecked, other.Unchecked...)
+	o.Releases = append(o.Releases, other.Releases...)
+	o.Opaque = append(o.Opaque, other.Opaque...)
+}
+
+// Cluster is everything that is applied together. Each object is in it once,
+// and the order of its lists depends only on the input.
+type Cluster struct {
+	// Name is "" for a cluster that nothing names.
+	Name string
+	// Config has the cluster's own keys and the flags applied.
+	Config *config.Config
+	Output
+	// Documents are the YAML and JSON documents in view that are not objects,
+	// such as an admission configuration.
+	Documents []Document
+}
+
+// Document is a value in a file.
+type Document struct {
+	File string
+	Root *tree.Node
+}
+
+// Release is what is known of a Helm release even when its chart is not available.
+type Release struct {
+	// Owner is the HelmRelease, helm_release or chart; it is the applier of the release's objects.
+	Owner Ref
+	Pos
+	Via []string
+	// Name and Namespace are the release's, as Helm sees them.
+	Name, Namespace string
+	// Chart is the chart's name, or the last segment of its path or URL.
+	Chart string
+	// Version is the version or range asked for; "" is any.
+	Version string
+	// Values are the user's, merged, without the chart's defaults.
+	Values *tree.Node
+	// ValuesMissing is set when a required source of values is not in view or is encrypted.
+	ValuesMissing   bool
+	CreateNamespace bool
+	SkipCRDs        bool
+	// Rendered is set when the chart gave its objects, and Whole if nothing about that is unchecked.
+	Rendered, Whole bool
+}

@@ -1,0 +1,68 @@
+package model
+
+// Severity is how sure it is that a finding breaks something.
+type Severity string
+
+// The severities, worst first.
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+	Info    Severity = "info"
+)
+
+// AtLeast reports whether s is as bad as level. Nothing is as bad as a level that is no severity.
+func (s Severity) AtLeast(level Severity) bool {
+	rank := map[Severity]int{Info: 1, Warning: 2, Error: 3}
+	return rank[level] > 0 && rank[s] >= rank[level]
+}
+
+// The rules whose findings arise in Go. Their severity, default fix and
+// explanation stand in schema/input, so a loader leaves Severity empty.
+const (
+	RuleUnreadable        = "input/unreadable"
+	RuleBuildFailed       = "input/build-failed"
+	RuleDuplicateKey      = "input/duplicate-key"
+	RuleInvalidObject     = "input/invalid-object"
+	RuleWrongType         = "input/wrong-type"
+	RuleDuplicateObject   = "input/duplicate-object"
+	RuleUndefinedVariable = "input/undefined-variable"
+	RuleUnreferenced      = "input/unreferenced"
+	RuleWaiverExpired     = "input/waiver-expired"
+	RuleWaiverUnused      = "input/waiver-unused"
+)
+
+// Finding is one thing that will go wrong, with its place and its fix.
+type Finding struct {
+	Rule     string   `json:"rule"`
+	Severity Severity `json:"severity"`
+	// Cluster is set by the judge, and only if there are several.
+	Cluster string `json:"cluster,omitempty"`
+	Object  Ref    `json:"object,omitzero"`
+	Message string `json:"message"`
+	Fix     string `json:"fix"`
+	Pos
+	Via     []string  `json:"via,omitempty"`
+	Related []Related `json:"related,omitempty"`
+}
+
+// Related is another place that a finding involves.
+type Related struct {
+	Pos
+	Note string `json:"note"`
+}
+
+// Unchecked is something that could be neither passed nor failed.
+type Unchecked struct {
+	Cluster string `json:"cluster,omitempty"`
+	Object  Ref    `json:"object,omitzero"`
+	// Rule is the rule that could not decide; "" if loading could not.
+	Rule string `json:"rule,omitempty"`
+	// Reason is the cause in this case.
+	Reason string `json:"reason"`
+	// Cause is the same with no names in it, such as "a release's chart is not
+	// available". The text report counts by it, or by Reason if it is empty.
+	Cause string `json:"cause,omitempty"`
+	// Fix is what would settle it.
+	Fix string `json:"fix,omitempty"`
+	Pos
+}

@@ -1,0 +1,61 @@
+package render
+
+import (
+	"context"
+	"io/fs"
+
+	"github.com/clustervet/clustervet/internal/config"
+	"github.com/clustervet/clustervet/internal/model"
+)
+
+// Installer renders Helm releases, for Flux and Terraform alike. It may be
+// called from several goroutines.
+type Installer interface {
+	// Install returns the release's objects, placed at the release, and one entry in
+	// Releases. A missing chart or a failure is in Unchecked or Findings.
+	Install(ctx context.Context, install *Install, target Target) model.Output
+}
+
+// Target is the cluster as a chart sees it.
+type Target struct {
+	KubeVersion config.KubeVersion
+	// Served are "group/version" and "group/version/Kind" beyond the built-in ones.
+	Served []string
+	// Declared are "group" and "group/Kind" that count at whichever version a template names.
+	Declared []string
+}
+
+// Install is one `helm install`.
+type Install struct {
+	// Release is complete but for Rendered and Whole. Unknown nodes in its Values
+	// are unknown values.
+	model.Release
+	Source ChartSource
+	// ValuesFiles replace the chart's values.yaml. They are relative to the root of
+	// Source.FS if that is set, else to the chart.
+	ValuesFiles              []string
+	IgnoreMissingValuesFiles bool
+	// Secrets are the texts in Values that came from a Secret.
+	Secrets []string
+	// Tests includes test hooks, and NoHooks leaves out all hooks.
+	Tests, NoHooks bool
+	// SkipSchema does not validate the values.
+	SkipSchema bool
+	// PostRender, if set, rewrites the objects before they are placed at the release.
+	PostRender func([]*model.Object) ([]*model.Object, error)
+}
+
+// ChartSource says where a chart is. With neither Path nor URL it is looked for
+// on this machine only, by the release's Chart and Version.
+type ChartSource struct {
+	// Path is a chart's folder or archive: absolute, or a path in FS if that is set.
+	Path string
+	// FS is a Flux artifact that is assembled in memory.
+	FS fs.FS
+	// URL is an http(s):// chart repository, or the oci:// reference of the chart without a tag.
+	URL string
+	// Digest pins an OCI chart, and beats the version.
+	Digest string
+	// PlainHTTP reaches an OCI registry without TLS.
+	PlainHTTP bool
+}
