@@ -1,0 +1,2 @@
+module: "github.com/clustervet/clustervet/schema"
+language: version: "v0.17.0"
