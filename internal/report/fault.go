@@ -1,0 +1,47 @@
+package report
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/clustervet/clustervet/internal/model"
+)
+
+// Fault is what stays of a finding when lines move and files are renamed.
+// Baselines store it, so the way that Message is made must not change.
+type Fault struct {
+	Rule string `json:"rule"`
+	// Object is Kind/namespace/name.
+	Object string `json:"object,omitempty"`
+	// Message has FILE for each place that it named.
+	Message string `json:"message"`
+}
+
+var (
+	fileAndLine = regexp.MustCompile(`(?i:[^\s"'(]+\.(?:ya?ml|json|tf|tfvars|hcl|cue|tpl)|FILE)(?::\d+)+`)
+	lineNumber  = regexp.MustCompile(`\b(line|column) \d+`)
+)
+
+// FaultOf drops the places from a finding.
+func FaultOf(f model.Finding) Fault {
+	files := []string{f.File}
+	for _, related := range f.Related {
+		files = append(files, related.File)
+	}
+	for _, file := range files {
+		files = append(files, path.Base(file))
+	}
+	slices.SortFunc(files, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	message := fileAndLine.ReplaceAllString(f.Message, "FILE")
+	for _, file := range files {
+		// A name with no extension, such as "web", is too often an object's as well.
+		if len(path.Ext(file)) > 1 || file == model.Stdin {
+			message = strings.ReplaceAll(message, file, "FILE")
+		}
+	}
+	message = lineNumber.ReplaceAllString(fileAndLine.ReplaceAllString(message, "FILE"), "$1 N")
+	return Fault{Rule: f.Rule, Object: strings.ToValidUTF8(f.Object.String(), "?"), Message: strings.ToValidUTF8(message, "?")}
+}

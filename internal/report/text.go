@@ -1,0 +1,175 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/clustervet/clustervet/internal/model"
+)
+
+const waivedLabel model.Severity = "waived"
+
+// colours are terminal attributes, by label.
+var colours = map[model.Severity]string{model.Error: "1;31", model.Warning: "1;33", model.Info: "1;36", uncheckedLabel: "1;35", waivedLabel: "2"}
+
+const (
+	bold  = "1"
+	faint = "2"
+)
+
+type printer struct {
+	strings.Builder
+	Options
+}
+
+// Details is the text report without its last line, the summary.
+func (r *Report) Details(opts Options) string {
+	p := &printer{Options: opts}
+	for _, f := range mergeClusters(r.Findings) {
+		if opts.Verbose || f.Severity.AtLeast(model.Warning) || f.Severity.AtLeast(opts.FailOn) {
+			p.finding(f)
+		}
+	}
+	if opts.Verbose {
+		waived := make([]model.Finding, len(r.Waived))
+		for i, w := range r.Waived {
+			waived[i] = w.Finding
+			waived[i].Severity, waived[i].Message = waivedLabel, w.Message+"\nwaived: "+w.Reason
+		}
+		for _, f := range mergeClusters(append(waived, r.uncheckedAsFindings()...)) {
+			p.finding(f)
+		}
+	}
+	p.uncheckedCounts(r.Unchecked)
+	for _, note := range opts.Notes {
+		p.WriteString(Safe(note) + "\n")
+	}
+	return p.String()
+}
+
+func (p *printer) paint(attribute, text string) string {
+	if !p.Colour {
+		return text
+	}
+	return "\x1b[" + attribute + "m" + text + "\x1b[0m"
+}
+
+func (p *printer) finding(f shared) {
+	if f.File != "" {
+		p.WriteString(p.paint(bold, place(f.Pos)+":") + " ")
+	}
+	p.WriteString(p.paint(colours[f.Severity], string(f.Severity)+":"))
+	if f.Object != (model.Ref{}) {
+		p.WriteString(" " + Safe(f.Object.String()))
+	}
+	if f.Rule != "" {
+		p.WriteString(" " + p.paint(faint, "["+Safe(f.Rule)+"]"))
+	}
+	p.WriteString(Safe(f.where()) + "\n  " + indent(f.Message, "  ") + "\n")
+	p.detail("via", Safe(strings.Join(f.Via, " > ")))
+	for _, related := range f.Related {
+		p.detail("see", place(related.Pos)+": "+related.Note)
+	}
+	p.detail("fix", f.Fix)
+	p.WriteString("\n")
+}
+
+func (p *printer) detail(label, text string) {
+	if text != "" {
+		p.WriteString("  " + p.paint(faint, label) + "  " + indent(text, "       ") + "\n")
+	}
+}
+
+// uncheckedCounts prints a line for each cause, with the remedy if they all have the same.
+func (p *printer) uncheckedCounts(unchecked []model.Unchecked) {
+	type subject struct {
+		pos    model.Pos
+		object model.Ref
+	}
+	type group struct {
+		subjects  map[subject]bool
+		noun, fix string
+	}
+	groups := map[string]*group{}
+	for _, u := range unchecked {
+		cause, noun := cmp.Or(u.Cause, u.Reason), "object"
+		if u.Object == (model.Ref{}) {
+			noun = "place"
+		}
+		g := groups[cause]
+		if g == nil {
+			g = &group{subjects: map[subject]bool{}, noun: noun, fix: u.Fix}
+			groups[cause] = g
+		}
+		g.subjects[subject{u.Pos, u.Object}] = true
+		if g.noun != noun {
+			g.noun = "place"
+		}
+		if g.fix != u.Fix {
+			g.fix = ""
+		}
+	}
+	for _, cause := range slices.Sorted(maps.Keys(groups)) {
+		g := groups[cause]
+		line := Count(len(g.subjects), g.noun) + ": " + cause
+		if !p.Verbose {
+			line += " (" + listHint(len(g.subjects), g.fix) + ")"
+		}
+		p.WriteString(p.paint(colours[uncheckedLabel], "unchecked:") + " " + Safe(line) + "\n")
+	}
+}
+
+func listHint(n int, fix string) string {
+	hint := "-v lists them"
+	if n == 1 {
+		hint = "-v lists it"
+	}
+	if fix == "" {
+		return hint
+	}
+	return hint + ". " + strings.TrimSuffix(fix, ".")
+}
+
+func (r *Report) summaryLine(opts Options) string {
+	s := r.Summary
+	hidden := func(n int, shown bool) string {
+		if n == 0 || shown {
+			return ""
+		}
+		return " (-v)"
+	}
+	line := fmt.Sprintf("%s, %s, %s%s", Count(s.Errors, "error"), Count(s.Warnings, "warning"),
+		Count(s.Infos, "note"), hidden(s.Infos, opts.Verbose || opts.FailOn == model.Info))
+	if s.Waived > 0 {
+		line += fmt.Sprintf(", %d waived%s", s.Waived, hidden(s.Waived, opts.Verbose))
+	}
+	line += " in " + Count(s.Objects, "object")
+	if len(opts.Clusters) > 1 {
+		line += " of " + Count(len(opts.Clusters), "cluster")
+	}
+	if opts.Settings != "" {
+		line += "; " + Safe(opts.Settings)
+	}
+	return (&printer{Options: opts}).paint(bold, line) + "\n"
+}
+
+func place(pos model.Pos) string { return Safe(pos.File) + ":" + strconv.Itoa(max(pos.Line, 1)) }
+
+// indent keeps later lines of text away from the margin, where they could pass for a finding.
+func indent(text, margin string) string {
+	return strings.ReplaceAll(SafeLines(strings.TrimRight(text, "\n")), "\n", "\n"+margin)
+}
+
+// Count is "1 error" or "2 errors".
+func Count(n int, noun string) string { return strconv.Itoa(n) + " " + plural(n, noun) }
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return noun
+	}
+	return noun + "s"
+}

@@ -1,0 +1,152 @@
+package scenario
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"golang.org/x/sync/errgroup"
+)
+
+// Outcome is how a scenario ended.
+type Outcome string
+
+// The outcomes.
+const (
+	Passed  Outcome = "passed"
+	Failed  Outcome = "failed"
+	Skipped Outcome = "skipped"
+)
+
+// Result is what a scenario did.
+type Result struct {
+	Name    string  `json:"name"`
+	File    string  `json:"file"`
+	Outcome Outcome `json:"outcome"`
+	Updated bool    `json:"updated,omitempty"`
+	// Log is the transcript: of the failing part, or of everything in a verbose run.
+	Log string `json:"log,omitempty"`
+}
+
+// Run runs the scenarios in parallel, with this program as their clustervet.
+// It calls each with the results, in the order of the scenarios.
+func (s *Suite) Run(ctx context.Context, scenarios []Scenario, verbose bool, each func(Result)) error {
+	bin, err := os.MkdirTemp("", "clustervet-test")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(bin)
+	if err := installSelf(bin); err != nil {
+		return err
+	}
+	s.bin = bin
+	// testscript's [short] condition reads a flag of package testing.
+	if testing.Init(); !flag.Parsed() {
+		_ = flag.CommandLine.Parse(nil)
+	}
+
+	results := make([]chan Result, len(scenarios))
+	for i := range results {
+		results[i] = make(chan Result, 1)
+	}
+	go func() {
+		var group errgroup.Group
+		group.SetLimit(runtime.GOMAXPROCS(0))
+		for i, scenario := range scenarios {
+			group.Go(func() error {
+				defer close(results[i])
+				if ctx.Err() == nil {
+					results[i] <- s.runOne(ctx, scenario, verbose)
+				}
+				return nil
+			})
+		}
+	}()
+	for _, done := range results {
+		if result, ok := <-done; ok && ctx.Err() == nil {
+			each(result)
+		}
+	}
+	return ctx.Err()
+}
+
+func installSelf(bin string) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	target := filepath.Join(bin, "clustervet")
+	if runtime.GOOS != "windows" {
+		return os.Symlink(self, target)
+	}
+	data, err := os.ReadFile(self)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(target+".exe", data, fs.ModePerm)
+}
+
+func (s *Suite) runOne(ctx context.Context, scenario Scenario, verbose bool) Result {
+	params := s.Params(scenario.File)
+	if deadline, ok := ctx.Deadline(); ok {
+		// testscript stops its programs a tenth of the time early; they must not end as mere failures.
+		params.Deadline = deadline.Add(time.Until(deadline)/8 + time.Second/4)
+	}
+	t := &recorder{outcome: Passed, verbose: verbose}
+	t.Run("", func(t testscript.T) { testscript.RunT(t, params) })
+	log := t.log.String()
+	result := Result{Name: scenario.Name, File: filepath.ToSlash(scenario.File), Outcome: t.outcome, Updated: strings.Contains(log, scenario.File+" updated\n")}
+	if verbose || t.outcome != Passed {
+		result.Log = tidy(log)
+	}
+	return result
+}
+
+// recorder is the testscript.T of one scenario.
+type recorder struct {
+	log     strings.Builder
+	outcome Outcome
+	verbose bool
+}
+
+// errEnded unwinds a scenario, as runtime.Goexit does in a Go test.
+var errEnded = errors.New("the scenario ended")
+
+func (t *recorder) Parallel()       {}
+func (t *recorder) Verbose() bool   { return t.verbose }
+func (t *recorder) Log(args ...any) { t.log.WriteString(fmt.Sprint(args...) + "\n") }
+
+func (t *recorder) Skip(args ...any) {
+	t.Log(args...)
+	t.outcome = Skipped
+	panic(errEnded)
+}
+
+func (t *recorder) Fatal(args ...any) {
+	t.Log(args...)
+	t.FailNow()
+}
+
+func (t *recorder) FailNow() {
+	t.outcome = Failed
+	panic(errEnded)
+}
+
+func (t *recorder) Run(_ string, run func(testscript.T)) {
+	defer func() {
+		if cause := recover(); cause != nil && cause != any(errEnded) {
+			t.Log("FAIL: ", cause)
+			t.outcome = Failed
+		}
+	}()
+	run(t)
+}

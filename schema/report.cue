@@ -1,0 +1,84 @@
+package schema
+
+// #Report is what `clustervet check -o json` prints. Later releases may add
+// fields; none is removed or changes its meaning while version is 1.
+#Report: {
+	version!: 1
+
+	// Each list is sorted by cluster, file, line, rule, object and message.
+	findings!: [...#ReportFinding]
+	unchecked!: [...#ReportUnchecked]
+	waived!: [...{
+		#ReportFinding
+
+		// The waiver's reason, or that the baseline holds the finding.
+		reason!: string
+	}]
+
+	// Why the run cannot be trusted, such as a rule that failed to evaluate.
+	errors?: [string, ...string]
+
+	// An object that is in two clusters counts twice, as do its findings.
+	summary!: {
+		objects!:   uint
+		errors!:    uint
+		warnings!:  uint
+		infos!:     uint
+		unchecked!: uint
+		waived!:    uint
+	}
+}
+
+// #ReportFinding is one thing that will go wrong.
+#ReportFinding: {
+	#ReportPlace
+	rule!:     =~"^[a-z0-9-]+/[a-z0-9-]+$"
+	severity!: "error" | "warning" | "info"
+
+	// Present only if the repository has several clusters.
+	cluster?: string
+	object?:  #ReportObject
+	message!: string
+	fix!:     string
+
+	// What produced the object, outermost first.
+	via?: [...string]
+	related?: [...{
+		#ReportPlace
+		note!: string
+	}]
+}
+
+// #ReportUnchecked is something that could be neither passed nor failed.
+#ReportUnchecked: {
+	#ReportPlace
+	cluster?: string
+	object?:  #ReportObject
+
+	// The rule that could not decide; absent if the input could not be rendered.
+	rule?:   string
+	reason!: string
+
+	// The reason with no names in it, to count by.
+	cause?: string
+
+	// What would settle it.
+	fix?: string
+}
+
+// #ReportPlace is a line that the user can edit.
+#ReportPlace: {
+	// Relative to the current folder, with "/"; standard input is "<stdin>".
+	file!: string
+	line!: uint
+}
+
+// #ReportObject names an object.
+#ReportObject: {
+	apiVersion?: string
+	kind!:       string
+
+	// Absent for a cluster-scoped object.
+	namespace?: string
+	name!:      string
+}
