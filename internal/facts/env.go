@@ -1,0 +1,97 @@
+// Package facts indexes a cluster for the packages below it, each of which
+// computes, for one pack of rules, what CUE computes badly. They give facts;
+// which facts make a fault, and the words for it, stand in schema/.
+package facts
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/clustervet/clustervet/internal/engine"
+	"github.com/clustervet/clustervet/internal/model"
+	"github.com/clustervet/clustervet/internal/repo"
+)
+
+// Env is one cluster and its surroundings. Its methods are safe for concurrent use.
+type Env struct {
+	Cluster *model.Cluster
+	Engine  *engine.Engine
+	Repo    *repo.Repo
+	// Paths are the run's PATHs, absolute.
+	Paths []string
+	// Loaded reports whether the run read the file at an absolute path.
+	Loaded func(abs string) bool
+
+	indexed     sync.Once
+	byID        map[model.ID]*model.Object
+	byKind      map[groupKind][]*model.Object
+	byNamespace map[string][]*model.Object
+
+	mu   sync.Mutex
+	errs map[string]error
+}
+
+type groupKind struct{ group, kind string }
+
+func (e *Env) index() {
+	e.indexed.Do(func() {
+		e.byID = make(map[model.ID]*model.Object, len(e.Cluster.Objects))
+		e.byKind, e.byNamespace = map[groupKind][]*model.Object{}, map[string][]*model.Object{}
+		for _, o := range e.Cluster.Objects {
+			id := o.ID()
+			key := groupKind{id.Group, id.Kind}
+			e.byID[id] = o
+			e.byKind[key] = append(e.byKind[key], o)
+			e.byNamespace[id.Namespace] = append(e.byNamespace[id.Namespace], o)
+		}
+	})
+}
+
+// Get returns the object with that identity, or nil.
+func (e *Env) Get(id model.ID) *model.Object {
+	e.index()
+	return e.byID[id]
+}
+
+// OfKind returns the objects of a kind, in the cluster's order. The core group is "".
+func (e *Env) OfKind(group, kind string) []*model.Object {
+	e.index()
+	return slices.Clip(e.byKind[groupKind{group, kind}])
+}
+
+// InNamespace returns the objects in a namespace; for "", the cluster-scoped ones.
+func (e *Env) InNamespace(namespace string) []*model.Object {
+	e.index()
+	return slices.Clip(e.byNamespace[namespace])
+}
+
+// Namespace returns the Namespace object of that name, or nil.
+func (e *Env) Namespace(name string) *model.Object {
+	return e.Get(model.ID{Kind: "Namespace", Name: name})
+}
+
+// Fail records a fault after which the run cannot be trusted. It ignores nil and repeats.
+func (e *Env) Fail(err error) {
+	if err == nil {
+		return
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.errs == nil {
+		e.errs = map[string]error{}
+	}
+	e.errs[err.Error()] = err
+}
+
+// Errors returns what Fail recorded, sorted.
+func (e *Env) Errors() []error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	var errs []error
+	for _, err := range e.errs {
+		errs = append(errs, err)
+	}
+	slices.SortFunc(errs, func(a, b error) int { return strings.Compare(a.Error(), b.Error()) })
+	return errs
+}

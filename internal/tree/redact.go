@@ -1,0 +1,51 @@
+package tree
+
+import (
+	"cmp"
+	"encoding/base64"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Redact replaces each secret in text, also where it is quoted or decoded from
+// base64. A short secret counts only as a word of its own.
+func Redact(text string, secrets []string) string {
+	var forms []string
+	for _, secret := range secrets {
+		quoted := strconv.Quote(secret)
+		forms = append(forms, secret, quoted[1:len(quoted)-1], strings.TrimSpace(secret))
+		if plain, err := base64.StdEncoding.DecodeString(secret); err == nil && len(plain) >= shortSecret {
+			forms = append(forms, string(plain))
+		}
+	}
+	// A secret that holds another goes first, or the rest of it would remain.
+	slices.SortFunc(forms, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	for _, form := range slices.Compact(forms) {
+		if len(form) >= shortSecret {
+			text = strings.ReplaceAll(text, form, RedactedText)
+		} else if form != "" {
+			text = redactWord(text, form)
+		}
+	}
+	return text
+}
+
+func redactWord(text, word string) string {
+	inWord := func(r rune, _ int) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+	var b strings.Builder
+	for {
+		before, after, found := strings.Cut(text, word)
+		if b.WriteString(before); !found {
+			return b.String()
+		}
+		if inWord(utf8.DecodeLastRuneInString(b.String())) || inWord(utf8.DecodeRuneInString(after)) {
+			b.WriteString(word)
+		} else {
+			b.WriteString(RedactedText)
+		}
+		text = after
+	}
+}
