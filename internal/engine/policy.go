@@ -99,7 +99,7 @@ func readPolicyFile(folder *os.Root, name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return yamldoc.UTF8(text)
+	return yamldoc.UTF8(text), nil
 }
 
 // display is a path as reports give it: relative to the current folder.
