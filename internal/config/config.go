@@ -26,7 +26,8 @@ type Config struct {
 	Profile     string      `json:"profile,omitempty"`
 	KubeVersion KubeVersion `json:"-"`
 	Ignore      []string    `json:"ignore"`
-	// Clusters replaces discovery. Each is a whole Config, with the top-level keys inherited.
+	// Clusters replaces discovery. Each is a whole Config, with the top-level keys inherited:
+	// its Ignore, Policy and Waivers are the top-level ones followed by its own.
 	Clusters map[string]*Config `json:"-"`
 	// Paths is set only on a member of Clusters.
 	Paths []string `json:"-"`

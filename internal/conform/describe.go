@@ -28,6 +28,8 @@ func describe(v cue.Value) string {
 	switch {
 	case op == cue.OrOp:
 		return join(describeAll(args), "or")
+	case op == cue.NotEqualOp && len(args) == 1 && fmt.Sprint(args[0]) == `""`:
+		return "a string that is not empty"
 	case op == cue.AndOp:
 		// The type comes first.
 		slices.SortStableFunc(args, func(a, b cue.Value) int { return cmp.Compare(rank(a), rank(b)) })

@@ -1,0 +1,143 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/cuecontext"
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/clustervet/clustervet/internal/conform"
+	"github.com/clustervet/clustervet/internal/suggest"
+	"github.com/clustervet/clustervet/internal/tree"
+	"github.com/clustervet/clustervet/schema"
+)
+
+// SchemaFile is the file of schema.FS that describes the config.
+const SchemaFile = "config.cue"
+
+// definitions is compiled only by a run that has a file or a flag to check.
+var definitions = sync.OnceValue(func() cue.Value {
+	// The file is embedded; were it missing, no definition would be found.
+	source, _ := schema.FS.ReadFile(SchemaFile)
+	return cuecontext.New().CompileBytes(source, cue.Filename(SchemaFile))
+})
+
+func definition(name string) cue.Value {
+	return definitions().LookupPath(cue.MakePath(cue.Def(name)))
+}
+
+func validate(root *tree.Node) []fault {
+	var faults []fault
+	for _, p := range conform.Check(definition("Config"), root) {
+		faults = append(faults, fault{max(p.Line, 1), p.Message})
+	}
+	return faults
+}
+
+func (f Flags) validate() error {
+	var errs []error
+	for _, flag := range []struct{ name, value, definition string }{
+		{"--profile", f.Profile, "Profile"},
+		{"--kube-version", f.KubeVersion, "KubeVersion"},
+		{"--namespace", f.Namespace, "NamespaceName"},
+	} {
+		if flag.value == "" {
+			continue
+		}
+		given := tree.NewMap()
+		given.Add(flag.name, tree.NewString(flag.value))
+		wanted := definitions().Context().CompileString("{}").FillPath(cue.MakePath(cue.Str(flag.name)), definition(flag.definition))
+		for _, p := range conform.Check(wanted, given) {
+			errs = append(errs, errors.New(p.Message))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+var (
+	fluxNode   = regexp.MustCompile(`^(HelmRelease|Kustomization)/[^/]+/[^/]+$`)
+	fluxSource = regexp.MustCompile(`^[A-Z]\w*/[^/]+/[^/]+$`)
+)
+
+// contradictions are the faults that take a glob or the shape of a key to see.
+func (c *Config) contradictions() []fault {
+	var faults []fault
+	add := func(at *tree.Node, format string, args ...any) {
+		faults = append(faults, fault{int(at.Line), fmt.Sprintf(format, args...)})
+	}
+	for _, glob := range c.Written.Items("ignore") {
+		if !doublestar.ValidatePattern(glob.Text) {
+			add(glob, "ignore has %q, which is not a valid glob", glob.Text)
+		}
+	}
+	for _, name := range c.Written.Items("keel", "enrolled") {
+		if glob := c.Keel.Excludes(name.Text); glob != "" {
+			add(name, "keel.enrolled has %q, which keel.excluded has too (as %q): take it out of one list", name.Text, glob)
+		}
+	}
+	for key, value := range c.Written.Fields("flux", "sources") {
+		if !fluxSource.MatchString(key) {
+			add(value, "flux.sources has the key %q, but a key must be Kind/namespace/name", key)
+		}
+	}
+	for _, hint := range []string{"provides", "requires"} {
+		for key, value := range c.Written.Fields("flux", hint) {
+			if !fluxNode.MatchString(key) {
+				add(value, "flux.%s has the key %q, but a key must be HelmRelease/namespace/name or Kustomization/namespace/name", hint, key)
+			}
+		}
+	}
+	return faults
+}
+
+// Excludes returns the glob of Excluded that matches the namespace, or "".
+func (k Keel) Excludes(namespace string) string {
+	for _, glob := range k.Excluded {
+		if matches, _ := doublestar.Match(glob, namespace); matches {
+			return glob
+		}
+	}
+	return ""
+}
+
+// CheckRules reports the keys of `rules`, and the waivers, that name none of ids.
+// Such an entry would otherwise do nothing, silently.
+func (c *Config) CheckRules(ids []string, matches func(glob, id string) bool) error {
+	var faults []fault
+	check := func(key, glob string, at *tree.Node) {
+		if slices.ContainsFunc(ids, func(id string) bool { return matches(glob, id) }) {
+			return
+		}
+		message := fmt.Sprintf("%s names %q, which is no rule", key, glob)
+		if near := suggest.Nearest(glob, withPacks(ids)); near != "" {
+			message += ": did you mean " + near + "?"
+		}
+		faults = append(faults, fault{int(at.Line), message})
+	}
+	for _, each := range c.all() {
+		for glob, severity := range each.Written.Fields("rules") {
+			check("rules", glob, severity)
+		}
+		for _, waiver := range each.Written.Items("waivers") {
+			check("a waiver", waiver.Str("rule"), waiver.Get("rule"))
+		}
+	}
+	return report(c.File, faults)
+}
+
+// withPacks adds the glob of each pack to the rule ids.
+func withPacks(ids []string) []string {
+	globs := map[string]bool{}
+	for _, id := range ids {
+		pack, _, _ := strings.Cut(id, "/")
+		globs[pack+"/*"] = true
+	}
+	return slices.AppendSeq(slices.Clone(ids), maps.Keys(globs))
+}

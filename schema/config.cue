@@ -1,0 +1,198 @@
+package schema
+
+import "time"
+
+// The config file: clustervet.yaml, clustervet.yml or clustervet.cue. Every key
+// is optional, and a flag beats the file. Paths are relative to the file.
+#Config: {
+	#Settings
+
+	// The clusters, by name. With this key, clusters are not discovered.
+	// A cluster inherits the keys above and may repeat any of them: mappings
+	// are merged, ignore, policy and waivers are added to, and other values replace.
+	clusters?: [string]: {
+		// The files and folders from which the cluster starts.
+		paths!: [#Text, ...#Text]
+		#Settings
+	}
+}
+
+// The keys that apply to all clusters, or to one.
+#Settings: {
+	// The distribution, which sets the defaults of Pod Security admission.
+	// Default: kubernetes. Flag: --profile.
+	profile?: #Profile
+
+	// The Kubernetes version, such as 1.34, v1.34.2 or 1.34.2+k3s1.
+	// Default: 1.37. Flag: --kube-version.
+	kubeVersion?: #KubeVersion
+
+	// Globs of files and folders to leave out; ** crosses folders.
+	// What a kustomization, Flux or Terraform refers to is still read.
+	ignore?: [...#Text]
+
+	// The folders that hold your own rules. Default: policy/ in the repository
+	// root. Flag: --policy.
+	policy?: [...#Text] | #Text
+
+	// Another severity for a rule, by its id or a glob such as keel/*.
+	rules?: {
+		[string]:            "error" | "warning" | "info" | "off"
+		"input/unreadable"?: error("this rule cannot be changed; list the file under ignore")
+	}
+
+	// Findings that you accept. They no longer count for the exit status.
+	waivers?: [...#Waiver]
+
+	podSecurity?: #PodSecurityConfig
+	kyverno?:     #KyvernoConfig
+	keel?:        #KeelConfig
+	slots?:       #SlotsConfig
+	flux?:        #FluxConfig
+	terraform?:   #TerraformConfig
+}
+
+// A waiver covers the findings that match all of its globs.
+#Waiver: {
+	// A rule id or a glob.
+	rule!: #Text & !="input/unreadable" | error("must be a rule id or a glob; input/unreadable cannot be waived, so list such a file under ignore")
+	// Why the finding is acceptable.
+	reason!: #Text
+	// Kind/namespace/name, or Kind/name for an object with no namespace.
+	object?: #Text
+	// The name of a cluster.
+	cluster?: #Text
+	// The finding's file.
+	file?: #Text
+	// The last day, in UTC, on which the waiver holds.
+	expires?: time.Format("2006-01-02") | error("must be a date such as 2027-06-30")
+}
+
+// What the repository cannot show of Pod Security admission.
+#PodSecurityConfig: {
+	// The API server's admission configuration, or Talos configs and patches,
+	// applied in order over the profile. Default: the one file that is found.
+	admissionConfig?: [...#Text]
+
+	// The levels of a namespace with no labels. Each key beats the files and the profile.
+	defaults?: #PodSecurityLevels
+
+	// What admission skips, beside the exemptions of the files and the profile.
+	exemptions?: {
+		namespaces?: [...#Text]
+		runtimeClasses?: [...#Text]
+		usernames?: [...#Text]
+	}
+
+	// The levels of namespaces that are created elsewhere; {} is no labels.
+	// A Namespace in the repository wins.
+	namespaces?: [string]: #PodSecurityLevels
+
+	// More custom resources that hold a pod template.
+	templates?: [...{
+		// The API group, such as example.com.
+		group!: string
+		kind!:  #Text
+		// Where the template is, such as spec.nodeSets[].podTemplate; [] is every item.
+		path!: #Text
+		// Whether an operator completes the template. Only the baseline checks run then.
+		partial?: bool
+	}]
+}
+
+// The labels pod-security.kubernetes.io/*, less that prefix.
+#PodSecurityLevels: {
+	let level = "privileged" | "baseline" | "restricted"
+	let version = "latest" | =~#"^v1\.(0|[1-9]\d*)$"# | error("must be latest or a version such as v1.34")
+	enforce?:           level
+	audit?:             level
+	warn?:              level
+	"enforce-version"?: version
+	"audit-version"?:   version
+	"warn-version"?:    version
+}
+
+// How Kyverno is installed. Each key beats what is discovered in the repository.
+#KyvernoConfig: {
+	// Where Kyverno runs. Alone, it implies the chart's default filters and selector.
+	namespace?: #NamespaceName
+	// Kyverno's version, not its chart's. Default: discovered, else the newest known.
+	version?: =~#"^v?\d+\.\d+(\.\d+)?([-+].+)?$"# | error("must be a version such as 1.13")
+	// The whole list of filters in force, each as "[kind,namespace,name]".
+	resourceFilters?: [...=~#"^\s*\[.+\]\s*$"# | error("must be a string such as \"[*/*,kube-system,*]\", in quotes")]
+	// The namespaceSelector of Kyverno's webhooks.
+	webhookNamespaceSelector?: {
+		matchLabels?: [string]: string
+		matchExpressions?: [...{
+			key!:      #Text
+			operator!: "In" | "NotIn" | "Exists" | "DoesNotExist"
+			values?: [...string]
+		}]
+	}
+}
+
+// What you mean Keel to do.
+#KeelConfig: {
+	// The namespaces that a Kyverno policy must enroll.
+	enrolled?: [...#NamespaceName]
+	// Globs of the namespaces in which Keel must update nothing. None may match an enrolled one.
+	excluded?: [...#Text]
+	// The settings that every workload with an active policy must have.
+	regime?: {
+		policy?:   "all" | "major" | "minor" | "patch" | "force" | =~"^(glob|regexp):" | error("must be all, major, minor, patch, force, glob:PATTERN or regexp:PATTERN")
+		matchTag?: bool
+		trigger?:  "poll" | "webhook"
+		// Compared as text: "@every 60m" is not "@every 1h".
+		pollSchedule?: #Text
+	}
+	// The floating images that you accept: repo (any tag) or repo:tag. * is any run of characters.
+	floating?: [...#Text]
+	// Keel's version. Default: the tag of Keel's own image in the repository, else 0.22.1.
+	version?: =~#"^v?\d+\.\d+(\.\d+)?([-+].+)?$"# | error("must be a version such as 0.22.1")
+}
+
+// The declared bootstrap order.
+#SlotsConfig: {
+	// The declaration. The slots rules are silent without one. Flag: --slots.
+	file?: #Text
+	// The folder of the HelmReleases that it describes. Default: all those of the cluster.
+	dir?: #Text
+}
+
+// What Flux uses that lies outside the repository.
+#FluxConfig: {
+	// Folders to search for charts, after those of --charts.
+	charts?: [...#Text]
+	// The local folder that holds a source, by Kind/namespace/name; . is this repository.
+	sources?: [string]: #Text
+	// Values for the ${VARIABLES} that would be unknown or undefined.
+	substitute?: [string]: string
+	// The APIs whose CRDs a HelmRelease or Kustomization installs, by
+	// Kind/namespace/name. For content that cannot be rendered.
+	provides?: [string]: [...#API]
+	// The APIs of which it applies resources, in the same shape.
+	requires?: [string]: [...#API]
+	// The APIs whose CRDs exist before Flux starts.
+	preinstalled?: [...#API]
+	// Globs, as Kind/namespace/name, of Flux objects and sources that are created elsewhere.
+	external?: [...#Text]
+}
+
+// Values for Terraform's variables. They beat the .tfvars files of each root.
+#TerraformConfig: {
+	// More .tfvars files; a later one wins.
+	varFiles?: [...#Text]
+	// Values by variable name. They beat the files.
+	vars?: [string]: _
+}
+
+#Profile: "kubernetes" | "talos" | "rke2-cis"
+
+#KubeVersion: =~#"^v?1\.\d{1,4}(\.\d{1,4})?([-+][0-9A-Za-z.+-]+)?$"# | error("must be a Kubernetes version such as 1.34 or v1.34.2")
+
+#NamespaceName: =~"^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$" | error("must be the name of a namespace: lower-case letters, digits and dashes")
+
+// An API group, or group/Kind.
+#API: =~"^[a-z0-9][a-z0-9.-]*(/[A-Z][A-Za-z0-9]*)?$" | error("must be an API group such as cert-manager.io, or group/Kind")
+
+#Text: !=""
