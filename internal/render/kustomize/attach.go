@@ -1,0 +1,182 @@
+package kustomize
+
+import (
+	"fmt"
+	"path"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/clustervet/clustervet/internal/model"
+	"github.com/clustervet/clustervet/internal/repo"
+	"github.com/clustervet/clustervet/internal/tree"
+	"github.com/clustervet/clustervet/internal/yamldoc"
+)
+
+// attachment is a file that the library may read, other than a resource.
+type attachment struct {
+	shown string
+	data  []byte
+}
+
+// attach returns the name under which the library finds data, from any layer.
+func (p *planner) attach(shown string, data []byte) string {
+	p.attached = append(p.attached, attachment{shown, data})
+	return fmt.Sprintf("../../file-%d", len(p.attached)-1)
+}
+
+// attachFile copies a file that l names. It returns "" if there is none to copy.
+func (p *planner) attachFile(l *layer, ref string, prepare func(at model.Pos, data []byte) []byte) string {
+	entry, ok := p.find(l, ref)
+	if !ok || p.surveyed != nil {
+		return ""
+	}
+	data, err := entry.Read(p.repo)
+	if err != nil {
+		p.fail(l, l.at(ref), ref+": "+repo.Cause(err), !entry.Dir)
+		return ""
+	}
+	shown := p.repo.Display(entry.File)
+	if prepare != nil {
+		data = prepare(model.Pos{File: shown}, data)
+	}
+	return p.attach(shown, data)
+}
+
+// attachYAML is attachFile for a file that the library will parse.
+func (p *planner) attachYAML(l *layer, ref string) string {
+	return p.attachFile(l, ref, func(at model.Pos, data []byte) []byte {
+		p.vet(l, at, data)
+		return yamldoc.UTF8(data)
+	})
+}
+
+// vet parses a patch or a configuration before the library does, which knows no
+// limits. at has a line only for text that is written inside another file.
+func (p *planner) vet(l *layer, at model.Pos, data []byte) {
+	for _, doc := range yamldoc.Parse(data, yamldoc.Kustomize) {
+		switch {
+		case doc.Err == nil:
+			l.patches = append(l.patches, doc.Root)
+		case at.File == "" || at.Line > 0:
+			p.fail(l, at, fmt.Sprintf("line %d of an inline patch: %s", doc.Err.Line, doc.Err.Msg), doc.Err.Limit)
+		default:
+			p.fail(l, model.Pos{File: at.File, Line: max(doc.Err.Line, 1)}, doc.Err.Msg, doc.Err.Limit)
+		}
+	}
+}
+
+// attachAll replaces every path in the layer's spec. Each field that the library
+// loads a file for must be here, since it would fetch a URL in that field.
+//
+//nolint:staticcheck // Repositories still use the deprecated fields.
+func (p *planner) attachAll(l *layer) {
+	spec := &l.spec
+	yamlFile := func(ref string) string { return p.attachYAML(l, ref) }
+	spec.Configurations = rewrite(spec.Configurations, yamlFile)
+	spec.Crds = rewrite(spec.Crds, yamlFile)
+	if ref, ok := spec.OpenAPI["path"]; ok {
+		if spec.OpenAPI["path"] = yamlFile(ref); spec.OpenAPI["path"] == "" {
+			spec.OpenAPI = nil
+		}
+	}
+	patch := func(patch types.Patch) types.Patch {
+		if patch.Patch != "" {
+			p.vet(l, l.at(patch.Patch), []byte(strings.TrimSpace(patch.Patch)))
+		}
+		if patch.Path == "" && patch.Patch == "" {
+			p.fail(l, l.at(""), "a patch must specify one of patch and path", false)
+		} else if patch.Path != "" {
+			if patch.Path = yamlFile(patch.Path); patch.Path == "" {
+				return types.Patch{}
+			}
+		}
+		return patch
+	}
+	spec.Patches, spec.PatchesJson6902 = rewrite(spec.Patches, patch), rewrite(spec.PatchesJson6902, patch)
+	spec.PatchesStrategicMerge = rewrite(spec.PatchesStrategicMerge, func(ref types.PatchStrategicMerge) types.PatchStrategicMerge {
+		return types.PatchStrategicMerge(p.attachPatch(l, string(ref)))
+	})
+	replacements := spec.Replacements
+	spec.Replacements = nil
+	for _, replacement := range replacements {
+		if replacement.Path != "" {
+			if replacement.Path = yamlFile(replacement.Path); replacement.Path == "" {
+				continue
+			}
+		}
+		spec.Replacements = append(spec.Replacements, replacement)
+	}
+	for _, g := range spec.ConfigMapGenerator {
+		p.generator(l, "ConfigMap", "", g.GeneratorArgs)
+	}
+	for _, g := range spec.SecretGenerator {
+		p.generator(l, "Secret", g.Type, g.GeneratorArgs)
+	}
+	for _, chart := range spec.HelmCharts {
+		p.gap(model.Unchecked{
+			Pos: l.at(chart.Name), Reason: "the chart " + chart.Name + " under helmCharts is not rendered",
+			Cause: "a kustomization's helmCharts are not rendered",
+			Fix:   "Pipe the output of `kustomize build --enable-helm` to `clustervet check -`.",
+		})
+		for _, ref := range append(chart.AdditionalValuesFiles, chart.ValuesFile) {
+			if entry, err := p.tree.Stat(l.join(ref)); err == nil && !entry.Dir {
+				p.use(entry)
+			}
+		}
+	}
+	spec.ConfigMapGenerator, spec.SecretGenerator, spec.HelmCharts, spec.HelmGlobals = nil, nil, nil, nil
+	plugins := func(ref string) string { return p.attachPlugins(l, ref) }
+	spec.Generators = rewrite(spec.Generators, plugins)
+	spec.Transformers = rewrite(spec.Transformers, plugins)
+	spec.Validators = rewrite(spec.Validators, plugins)
+	// These would name the made-up paths.
+	spec.BuildMetadata = nil
+}
+
+// rewrite maps a list, and leaves out the items that become zero.
+func rewrite[T comparable](items []T, change func(T) T) []T {
+	var kept []T
+	var zero T
+	for _, item := range items {
+		if item = change(item); item != zero {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+// isInline tells YAML from a path, in the fields that take either.
+func isInline(text string) bool {
+	return strings.Contains(text, ": ") || strings.Contains(text, ":\n") || strings.HasPrefix(text, "{")
+}
+
+func (p *planner) attachPatch(l *layer, ref string) string {
+	if !isInline(ref) {
+		return p.attachYAML(l, ref)
+	}
+	p.vet(l, l.at(ref), []byte(ref))
+	return p.attach("an inline patch", []byte(ref))
+}
+
+// attachKeyed copies an entry of a generator's `files`, which is PATH or KEY=PATH.
+func (p *planner) attachKeyed(l *layer, source string) string {
+	key, ref, keyed := strings.Cut(source, "=")
+	if !keyed {
+		key, ref = path.Base(source), source
+	}
+	if name := p.attachFile(l, ref, nil); name != "" {
+		return key + "=" + name
+	}
+	return ""
+}
+
+func (p *planner) generator(l *layer, kind, secretType string, args types.GeneratorArgs) {
+	args.FileSources = rewrite(args.FileSources, func(source string) string { return p.attachKeyed(l, source) })
+	args.EnvSources = rewrite(args.EnvSources, func(ref string) string { return p.attachFile(l, ref, nil) })
+	root := tree.From(map[string]any{
+		"apiVersion": "v1", "kind": kind, "type": secretType,
+		"metadata": map[string]string{"name": args.Name, "namespace": args.Namespace},
+	})
+	p.input(l, Manifest{Pos: l.at(args.Name), Root: root}).generator = &args
+}

@@ -1,0 +1,192 @@
+package kustomize
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/resid"
+
+	"github.com/clustervet/clustervet/internal/tree"
+)
+
+// The library compares every object with every other, several times. But what it
+// makes of one object depends only on the layers above it and on the objects that
+// it, or one of their patches, names. So a large plan is built a few objects at a
+// time, each batch with those others beside it, and only its own objects are kept.
+const batchSize = 32
+
+// batch is a part of a plan. The inputs from first to last are its own.
+type batch struct {
+	first, last int
+	inputs      map[*input]bool
+	layers      map[*layer]bool
+}
+
+func (p *planner) runBatches() ([]Manifest, error) {
+	batches := p.batches()
+	if batches == nil {
+		return p.run(p.layers, p.inputs)
+	}
+	var all []Manifest
+	for _, b := range batches {
+		if err := p.ctx.Err(); err != nil {
+			return nil, err
+		}
+		manifests, err := p.run(
+			slices.SortedFunc(maps.Keys(b.layers), func(a, b *layer) int { return a.id - b.id }),
+			slices.SortedFunc(maps.Keys(b.inputs), func(a, b *input) int { return a.origin - b.origin }))
+		if err != nil {
+			return nil, err
+		}
+		for _, m := range manifests {
+			if m.origin < 0 || !b.inputs[p.inputs[m.origin]] {
+				return p.run(p.layers, p.inputs)
+			}
+			if b.first <= m.origin && m.origin <= b.last {
+				all = append(all, m)
+			}
+		}
+	}
+	return all, nil
+}
+
+// batches returns nil if the plan must be built whole, or is cheaper so.
+func (p *planner) batches() []*batch {
+	total := len(p.inputs)
+	if total <= 2*batchSize || slices.ContainsFunc(p.layers, entangles) {
+		return nil
+	}
+	names := indexNames(p.inputs)
+	var batches []*batch
+	cost := 0
+	for own := range slices.Chunk(p.inputs, batchSize) {
+		b := &batch{first: own[0].origin, last: own[len(own)-1].origin, inputs: map[*input]bool{}, layers: map[*layer]bool{}}
+		for _, in := range own {
+			b.add(in, names)
+			scope := names.scopes[in.origin]
+			in.Root.Walk(func(n *tree.Node) { b.addNamed(n.Text, scope, names) })
+		}
+		if cost += len(b.inputs) * len(b.inputs); cost > total*total {
+			return nil
+		}
+		batches = append(batches, b)
+	}
+	return batches
+}
+
+// entangles reports whether a layer can make one object depend on another that nothing names.
+func entangles(l *layer) bool {
+	spec := l.spec
+	if len(spec.Replacements)+len(spec.Vars)+len(spec.Configurations)+len(spec.Crds)+len(spec.OpenAPI)+ //nolint:staticcheck // Vars are still in use.
+		len(spec.Generators)+len(spec.Transformers)+len(spec.Validators) > 0 {
+		return true
+	}
+	if spec.Kind == types.ComponentKind && spec.Namespace+spec.NamePrefix+spec.NameSuffix != "" {
+		return true
+	}
+	if slices.ContainsFunc(spec.Patches, func(patch types.Patch) bool { return patch.Options != nil }) {
+		return true
+	}
+	return slices.ContainsFunc(l.patches, func(patch *tree.Node) bool {
+		for _, operation := range patch.Items() {
+			path := operation.Str("path")
+			if operation.Get("from") != nil || slices.Contains([]string{"", "/kind", "/apiVersion", "/metadata", "/metadata/name", "/metadata/namespace"}, path) {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+func (b *batch) add(in *input, names *nameIndex) {
+	if b.inputs[in] {
+		return
+	}
+	b.inputs[in] = true
+	b.addLayer(in.layer, names)
+	if in.merges() {
+		b.addNamed(in.generator.Name, anywhere, names)
+	}
+}
+
+func (b *batch) addLayer(l *layer, names *nameIndex) {
+	if l == nil || b.layers[l] {
+		return
+	}
+	b.layers[l] = true
+	b.addLayer(l.parent, names)
+	for _, component := range l.components {
+		b.addLayer(component, names)
+	}
+	for _, patch := range l.patches {
+		patch.Walk(func(n *tree.Node) { b.addNamed(n.Text, anywhere, names) })
+	}
+	for _, replica := range l.spec.Replicas {
+		b.addNamed(replica.Name, anywhere, names)
+	}
+}
+
+// addNamed adds the inputs that text could mean to an object in that scope.
+func (b *batch) addNamed(text, scope string, names *nameIndex) {
+	for _, group := range [][]*input{names.inputs[scopedName{text, scope}], names.inputs[scopedName{text, everywhere}]} {
+		for _, in := range group {
+			b.add(in, names)
+		}
+	}
+}
+
+// Scopes other than a namespace.
+const (
+	// anywhere is the scope of what can refer to all namespaces.
+	anywhere = "*"
+	// everywhere lists what all namespaces can refer to.
+	everywhere = "**"
+)
+
+type scopedName struct{ name, scope string }
+
+// nameIndex knows each input by every name that it has on its way through the layers.
+type nameIndex struct {
+	inputs map[scopedName][]*input
+	scopes []string
+}
+
+func indexNames(inputs []*input) *nameIndex {
+	index := &nameIndex{inputs: map[scopedName][]*input{}}
+	moves := map[[2]string]bool{}
+	for _, in := range inputs {
+		ref := refOf(in.Root)
+		written := cmp.Or(ref.Namespace, "default")
+		names, namespace := []string{ref.Name}, written
+		for l, name := in.layer, ref.Name; l != nil; l = l.parent {
+			namespace = cmp.Or(l.spec.Namespace, namespace)
+			names = append(names, l.spec.NamePrefix+name, l.spec.NamePrefix+name+l.spec.NameSuffix)
+			if name = names[len(names)-1]; ref.Kind == "Namespace" {
+				names = append(names, namespace)
+			}
+		}
+		scopes := []string{namespace, anywhere}
+		group, version := resid.ParseGroupVersion(ref.APIVersion)
+		if resid.NewGvk(group, version, ref.Kind).IsClusterScoped() || in.merges() {
+			scopes, namespace = []string{everywhere}, anywhere
+		} else if move := [2]string{written, namespace}; !moves[move] {
+			// A binding's subject resolves one way or another by whether any object was written in its namespace.
+			moves[move] = true
+			key := scopedName{written, anywhere}
+			index.inputs[key] = append(index.inputs[key], in)
+		}
+		for _, name := range slices.Compact(names) {
+			for _, scope := range scopes {
+				index.inputs[scopedName{name, scope}] = append(index.inputs[scopedName{name, scope}], in)
+			}
+		}
+		if strings.HasSuffix(ref.Kind, "Binding") {
+			namespace = anywhere
+		}
+		index.scopes = append(index.scopes, namespace)
+	}
+	return index
+}

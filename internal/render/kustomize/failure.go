@@ -1,0 +1,132 @@
+package kustomize
+
+import (
+	"cmp"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/clustervet/clustervet/internal/model"
+	"github.com/clustervet/clustervet/internal/tree"
+)
+
+// Failure is why a build gave nothing.
+type Failure struct {
+	Reason string
+	// Pos is the nearest line to the cause; it is zero for what Flux wrote.
+	model.Pos
+	// Entry is the line of the outermost kustomization file that leads there.
+	Entry model.Pos
+	// Unreadable is set when kustomize might manage, but the input is past a limit.
+	Unreadable bool
+}
+
+func (f *Failure) Error() string { return f.Reason }
+
+// Report words the gaps and the failure. by is the Flux Kustomization that asked for the build, or nil.
+func (r *Result) Report(by *model.Object) model.Output {
+	var out model.Output
+	var owner model.Object
+	if by != nil {
+		owner = *by
+		owner.Pos = by.At(tree.Path{"spec", "path"})
+	}
+	for _, gap := range r.Gaps {
+		gap.Object, gap.Pos = owner.Ref, cmp.Or(gap.Pos, owner.Pos)
+		out.Unchecked = append(out.Unchecked, gap)
+	}
+	f := r.Failure
+	if f == nil {
+		return out
+	}
+	finding := model.Finding{Rule: model.RuleBuildFailed, Object: owner.Ref, Via: owner.Via, Message: f.Reason, Pos: cmp.Or(owner.Pos, f.Entry, f.Pos)}
+	if f.Unreadable {
+		finding.Rule, finding.Pos = model.RuleUnreadable, cmp.Or(f.Pos, finding.Pos)
+	}
+	if f.File != "" && f.File != finding.File {
+		finding.Message = f.Pos.String() + ": " + f.Reason
+		finding.Related = []model.Related{{Pos: f.Pos, Note: "where the build stops"}}
+	}
+	if len(r.Gaps) == 0 || f.Unreadable {
+		out.Findings = append(out.Findings, finding)
+		return out
+	}
+	out.Unchecked = append(out.Unchecked, model.Unchecked{
+		Object: owner.Ref, Pos: finding.Pos, Fix: r.Gaps[0].Fix,
+		Reason: "the kustomization does not build without the parts that were left out: " + finding.Message,
+		Cause:  "a kustomization does not build without the parts that were left out",
+	})
+	return out
+}
+
+var (
+	// The library wraps a reason once for each folder on the way to it.
+	wrapping = regexp.MustCompile(`(?s)^.*(?:recursed accumulation of|recursed merging from|make target for) path '[/\\]+(\d+)[^']*': `)
+	staged   = regexp.MustCompile(`(?:\.\./\.\.)?[/\\]file-(\d+)`)
+	// It also quotes whole objects, patches and generator arguments, any of which may be secret.
+	quoting = regexp.MustCompile("(?s) with config: `.*`|" + `(?:literal sources|file sources:|env source files:) \[.*?\]: |\[patch: .*`)
+	dumping = regexp.MustCompile(`(?s)( in object|ID conflict|invalid literal source|invalid utf8 bytes|node contents|cannot be found in roleRef|JsonOp|decoding|patch path in|patch and path in|target for patch \[)\b.*`)
+)
+
+// explain turns an error of the library into a reason that names real files and holds no secret.
+func (p *planner) explain(err error, top *layer) *Failure {
+	text, where := err.Error(), top
+	if m := wrapping.FindStringSubmatch(text); m != nil {
+		if i, _ := strconv.Atoi(m[1]); i < len(p.layers) {
+			where = p.layers[i]
+		}
+		quoted := strings.Contains(m[0], `accumulateDirectory: "`)
+		if text = text[len(m[0]):]; quoted {
+			text = regexp.MustCompile(`\\+n`).ReplaceAllString(strings.TrimRight(text, `\"`), "\n")
+			text = strings.ReplaceAll(text, `\`, "")
+		}
+	}
+	text = dumping.ReplaceAllString(quoting.ReplaceAllString(text, ""), "$1")
+	text, _, _ = strings.Cut(text, "\n")
+	if _, reason, ok := strings.Cut(text, "merging resources from '"); ok {
+		_, reason, _ = strings.Cut(reason, "': ")
+		text, _, _ = strings.Cut(reason, "': ")
+	}
+	if text = strings.TrimRight(text, ": "); strings.HasSuffix(text, " from") {
+		text += " an inline patch"
+	}
+	for _, secret := range p.secrets() {
+		text = strings.ReplaceAll(text, secret, tree.RedactedText)
+	}
+	text = staged.ReplaceAllStringFunc(text, func(name string) string {
+		if i, _ := strconv.Atoi(staged.FindStringSubmatch(name)[1]); i < len(p.attached) {
+			return p.attached[i].shown
+		}
+		return name
+	})
+	return where.failure(where.at(""), text)
+}
+
+// secrets are the values of the Secrets that go into the build, less those that are too short to tell.
+func (p *planner) secrets() []string {
+	const shortest = 4
+	var texts []string
+	add := func(text string) {
+		if len(text) >= shortest {
+			texts = append(texts, text)
+		}
+	}
+	for _, in := range p.inputs {
+		in.Root.Walk(func(n *tree.Node) {
+			if n.Secret {
+				add(n.Text)
+			}
+		})
+		if in.Root.Str("kind") == "Secret" {
+			in.Root.Get("data").Walk(func(n *tree.Node) { add(n.Text) })
+			in.Root.Get("stringData").Walk(func(n *tree.Node) { add(n.Text) })
+		}
+		if in.generator != nil && in.Root.Str("kind") == "Secret" {
+			for _, literal := range in.generator.LiteralSources {
+				_, value, _ := strings.Cut(literal, "=")
+				add(value)
+			}
+		}
+	}
+	return texts
+}

@@ -1,0 +1,144 @@
+// Package kustomize builds kustomizations as Flux does.
+//
+// A build has two steps. Planning follows every reference through the guarded
+// repository and parses each file within the limits. Then the kustomize library
+// runs on a copy in memory in which every reference is a name that was made up
+// here, so it has no URL to fetch and no plugin to start. A plan that only lists
+// resources needs no library, and a large one is built in batches.
+package kustomize
+
+import (
+	"context"
+	"encoding/json"
+
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/clustervet/clustervet/internal/model"
+	"github.com/clustervet/clustervet/internal/repo"
+	"github.com/clustervet/clustervet/internal/tree"
+	"github.com/clustervet/clustervet/internal/work"
+)
+
+// Builder builds each distinct request once. It may be used from several goroutines.
+type Builder struct {
+	repo     *repo.Repo
+	progress func(string)
+	builds   work.Memo[buildKey, *Result]
+	files    work.Memo[string, *resourceFile]
+}
+
+type buildKey struct {
+	tree       Tree
+	dir, edits string
+}
+
+// New returns a Builder. progress may be nil.
+func New(r *repo.Repo, progress func(string)) *Builder {
+	if progress == nil {
+		progress = func(string) {}
+	}
+	return &Builder{repo: r, progress: progress}
+}
+
+// Request is one build.
+type Request struct {
+	// Tree holds Dir; nil is the repository as it is on disk.
+	Tree Tree
+	Dir  string
+	// Flux is set for the path of a Flux Kustomization, which needs no kustomization file.
+	Flux *Edits
+}
+
+// Edits are what Flux writes into a kustomization before it builds.
+type Edits struct {
+	Namespace, NamePrefix, NameSuffix string
+	Components                        []string
+	IgnoreMissingComponents           bool
+	Patches, PatchesJSON6902          []types.Patch
+	PatchesStrategicMerge             []types.PatchStrategicMerge
+	Images                            []types.Image
+}
+
+// Manifest is one built document.
+type Manifest struct {
+	// Pos is where it is written, or the generator that makes it.
+	model.Pos
+	// Root has the lines of Pos.File. It is shared between builds.
+	Root *tree.Node
+	// origin is the place among the build's inputs of the one that it came from, or -1.
+	origin int
+}
+
+// Result is what a build gave. It is shared between equal requests.
+type Result struct {
+	Manifests []Manifest
+	// Used are the files that the build refers to, even if it fails.
+	Used []string
+	// Gaps are the parts that the build went on without.
+	Gaps    []model.Unchecked
+	Failure *Failure
+}
+
+// Build builds one folder. If ctx ends, the result is incomplete.
+func (b *Builder) Build(ctx context.Context, req Request) *Result {
+	edits, _ := json.Marshal(req.Flux) // Strings and booleans cannot fail.
+	return b.builds.Get(buildKey{req.Tree, req.Dir, string(edits)}, func() *Result {
+		p := b.newPlanner(ctx, req.Tree)
+		return p.build(p.top(req))
+	})
+}
+
+// Uses returns the files that a build would refer to, without reading its resources.
+// The first is the kustomization file, if Dir has one.
+func (b *Builder) Uses(ctx context.Context, req Request) []string {
+	p := b.newPlanner(ctx, req.Tree)
+	p.surveyed = map[string]bool{}
+	p.top(req)
+	return p.used
+}
+
+// IsComponent reports whether dir holds a Component, which is never built by itself.
+func (b *Builder) IsComponent(dir string) bool {
+	p := b.newPlanner(context.Background(), nil)
+	l := p.open(dir, false)
+	return l != nil && l.spec.Kind == types.ComponentKind
+}
+
+// Patch applies edits to objects that no file holds, as a Helm post-renderer does.
+// It returns, for each object, its new body, or nil if a patch deleted it.
+func (b *Builder) Patch(ctx context.Context, bodies []*tree.Node, edits *Edits) ([]*tree.Node, error) {
+	p := b.newPlanner(ctx, nil)
+	top := &layer{}
+	var all resource
+	for _, body := range bodies {
+		all.inputs = append(all.inputs, p.input(top, Manifest{Root: body}))
+	}
+	top.resources = []resource{all}
+	p.edit(top, edits)
+	p.follow(top)
+	result := p.build(top)
+	if result.Failure != nil {
+		return nil, result.Failure
+	}
+	patched := make([]*tree.Node, len(bodies))
+	for _, m := range result.Manifests {
+		if m.origin >= 0 && patched[m.origin] == nil {
+			patched[m.origin] = m.Root
+		} else {
+			patched = append(patched, m.Root)
+		}
+	}
+	return patched, nil
+}
+
+func (p *planner) build(top *layer) *Result {
+	result := &Result{Used: p.used, Gaps: p.gaps, Failure: p.failure}
+	switch {
+	case p.failure != nil:
+	case p.onlyLists():
+		result.Manifests, result.Failure = p.concatenate()
+	default:
+		result.Manifests, result.Failure = p.transform(top)
+	}
+	return result
+}

@@ -1,0 +1,232 @@
+package kustomize
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/clustervet/clustervet/internal/model"
+	"github.com/clustervet/clustervet/internal/repo"
+	"github.com/clustervet/clustervet/internal/work"
+)
+
+// A few kustomizations that each include the next twice would fill any memory.
+const (
+	maxRepeats = 10_000
+	maxInputs  = 1_000_000
+)
+
+// ErrElsewhere is a Tree's answer for a path that another repository supplies.
+var ErrElsewhere = errors.New("it comes from another repository")
+
+// planner follows the references of one build. It goes on after a failure, to learn what is used.
+type planner struct {
+	*Builder
+	ctx  context.Context
+	tree Tree
+	// surveyed is set when only the used files are wanted. It holds the folders seen.
+	surveyed map[string]bool
+
+	layers   []*layer
+	inputs   []*input
+	attached []attachment
+	used     []string
+	isUsed   map[string]bool
+	repeats  int
+	gaps     []model.Unchecked
+	failure  *Failure
+}
+
+func (b *Builder) newPlanner(ctx context.Context, files Tree) *planner {
+	if files == nil {
+		files = Disk{b.repo}
+	}
+	return &planner{Builder: b, ctx: ctx, tree: files, isUsed: map[string]bool{}}
+}
+
+func (p *planner) use(entry Entry) {
+	if !p.isUsed[entry.File] {
+		p.isUsed[entry.File] = true
+		p.used = append(p.used, entry.File)
+	}
+}
+
+func (p *planner) fail(l *layer, at model.Pos, reason string, unreadable bool) {
+	if p.failure == nil {
+		p.failure = l.failure(at, reason)
+		p.failure.Unreadable = unreadable
+	}
+}
+
+func (p *planner) gap(gap model.Unchecked) {
+	if !slices.Contains(p.gaps, gap) {
+		p.gaps = append(p.gaps, gap)
+	}
+}
+
+func (p *planner) top(req Request) *layer {
+	l := p.open(req.Dir, req.Flux != nil)
+	if l == nil {
+		l = &layer{dir: req.Dir}
+		if req.Flux == nil {
+			p.fail(l, model.Pos{File: p.repo.Display(req.Dir), Line: 1}, "the folder has no kustomization file", false)
+			return l
+		}
+		p.scan(l, ".")
+	}
+	if req.Flux != nil {
+		p.edit(l, req.Flux)
+	}
+	p.follow(l)
+	return l
+}
+
+// follow plans everything that l refers to.
+func (p *planner) follow(l *layer) {
+	l.id = len(p.layers)
+	p.layers = append(p.layers, l)
+	if p.surveyed == nil {
+		work.Map(l.spec.Resources, func(ref string) *resourceFile {
+			if entry, err := p.tree.Stat(l.join(ref)); err == nil && !entry.Dir && p.ctx.Err() == nil {
+				return p.parse(entry)
+			}
+			return nil
+		})
+	}
+	for _, ref := range l.spec.Resources {
+		switch entry, ok := p.find(l, ref); {
+		case !ok:
+		case entry.Dir:
+			if base := p.enter(l, ref, entry.Path, false); base != nil {
+				l.resources = append(l.resources, resource{base: base})
+			}
+		case p.surveyed == nil:
+			var file resource
+			for _, m := range p.manifests(l, ref, entry) {
+				file.inputs = append(file.inputs, p.input(l, m))
+			}
+			l.resources = append(l.resources, file)
+		}
+	}
+	for _, ref := range l.spec.Components {
+		if entry, ok := p.find(l, ref); ok {
+			if component := p.enter(l, ref, entry.Path, true); component != nil {
+				l.components = append(l.components, component)
+			}
+		}
+	}
+	l.spec.Resources, l.spec.Components = nil, nil
+	p.attachAll(l)
+}
+
+// enter plans the kustomization in dir, which parent names as ref.
+func (p *planner) enter(parent *layer, ref, dir string, component bool) *layer {
+	at := parent.at(ref)
+	for outer := parent; outer != nil; outer = outer.parent {
+		if repo.Within(dir, outer.dir) {
+			p.fail(parent, at, fmt.Sprintf("cycle detected: %s is, or holds, a kustomization that is being built", ref), false)
+			return nil
+		}
+	}
+	if p.surveyed[dir] || p.ctx.Err() != nil || p.repeats > maxRepeats {
+		return nil
+	}
+	if p.surveyed != nil {
+		p.surveyed[dir] = true
+	}
+	known, failed := len(p.used), p.failure != nil
+	l := p.open(dir, false)
+	if l == nil {
+		p.fail(parent, at, fmt.Sprintf("%s is no folder with a kustomization.yaml", ref), false)
+		// Its manifests are meant for this build, and for no other.
+		p.scan(&layer{dir: dir}, ".")
+		return nil
+	}
+	l.parent, l.place, l.entry = parent, len(parent.resources), at
+	if !failed && p.failure != nil {
+		p.failure.Entry = l.failure(at, "").Entry
+	}
+	if len(p.used) == known {
+		p.repeats++
+	}
+	if p.repeats > maxRepeats || len(p.inputs) > maxInputs {
+		p.repeats = maxRepeats + 1
+		p.fail(parent, at, "the build is past the limit of 10,000 repeated kustomizations or 1,000,000 objects", true)
+		return nil
+	}
+	if is := l.spec.Kind == types.ComponentKind; is != component {
+		field := map[bool]string{true: "components", false: "resources"}[is]
+		p.fail(parent, at, fmt.Sprintf("%s is a %s, which belongs under %s", ref, l.spec.Kind, field), false)
+	}
+	p.follow(l)
+	return l
+}
+
+func (l *layer) join(ref string) string {
+	if filepath.IsAbs(ref) {
+		return ref
+	}
+	return filepath.Join(l.dir, ref)
+}
+
+var remote = regexp.MustCompile(`(?i)^(git::|gh:|[a-z][a-z0-9+.-]*://|[a-z][a-z0-9-]*@|github\.com[:/])`)
+
+// find looks up a reference. What is not there is a failure, or a gap if it may be somewhere else.
+func (p *planner) find(l *layer, ref string) (Entry, bool) {
+	entry, err := p.tree.Stat(l.join(ref))
+	switch {
+	case ref == "":
+		p.fail(l, l.at(ref), "a path is empty", false)
+	case err == nil:
+		if !entry.Dir {
+			p.use(entry)
+		}
+		return entry, true
+	case remote.MatchString(ref):
+		p.gap(model.Unchecked{
+			Pos: l.at(ref), Reason: "the remote resource " + withoutCredentials(ref) + " is not fetched",
+			Cause: "a remote kustomize resource is not fetched",
+			Fix:   "Copy it into the repository, or pipe the output of `kustomize build` to `clustervet check -`.",
+		})
+	case errors.Is(err, repo.ErrOutside), errors.Is(err, ErrElsewhere):
+		p.gap(model.Unchecked{
+			Pos: l.at(ref), Reason: ref + " is not followed: " + repo.Cause(err),
+			Cause: "a kustomization refers to something outside the repository",
+			Fix:   "Move it into the repository, or pass its folder as a PATH too.",
+		})
+	case errors.Is(err, fs.ErrNotExist):
+		p.fail(l, l.at(ref), ref+": "+missing(err), false)
+	default:
+		p.fail(l, l.at(ref), ref+": "+repo.Cause(err), false)
+	}
+	return Entry{}, false
+}
+
+// ErrExcluded is a Tree's answer for a file that Flux leaves out of the artifact.
+var ErrExcluded = fmt.Errorf("%w in the artifact: Flux's default exclusions, .sourceignore or spec.ignore leave it out", fs.ErrNotExist)
+
+func missing(err error) string {
+	if errors.Is(err, ErrExcluded) {
+		return ErrExcluded.Error()
+	}
+	return "no such file or directory"
+}
+
+func withoutCredentials(ref string) string {
+	ref, _, _ = strings.Cut(strings.TrimPrefix(ref, "git::"), "?")
+	if u, err := url.Parse(ref); err == nil && u.User != nil {
+		u.User = nil
+		return u.String()
+	} else if err != nil {
+		return ref[strings.LastIndex(ref, "@")+1:]
+	}
+	return ref
+}

@@ -1,0 +1,103 @@
+package kustomize
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/clustervet/clustervet/internal/model"
+	"github.com/clustervet/clustervet/internal/tree"
+	"github.com/clustervet/clustervet/internal/yamldoc"
+)
+
+// attachPlugins copies an entry of generators, transformers or validators,
+// less every plugin that is not part of kustomize itself.
+func (p *planner) attachPlugins(l *layer, ref string) string {
+	var builtin [][]byte
+	for _, m := range p.pluginConfigs(l, ref) {
+		kind := m.Root.Written("kind")
+		if m.Root.Written("apiVersion") == "builtin" && !strings.Contains(kind, "Helm") {
+			config := m.Root.Clone()
+			p.attachPluginFiles(l, config)
+			builtin = append(builtin, yamldoc.Encode(config))
+			continue
+		}
+		p.gap(model.Unchecked{
+			Pos: l.at(ref), Reason: "the kustomize plugin " + kind + " is not run",
+			Cause: "a kustomize plugin is not run",
+			Fix:   "Pipe the output of your own `kustomize build` to `clustervet check -`.",
+		})
+		// Such a plugin usually decrypts the files that it names.
+		for _, name := range m.Root.Strings("files") {
+			if entry, err := p.tree.Stat(l.join(name)); err == nil && !entry.Dir {
+				p.use(entry)
+			}
+		}
+	}
+	if len(builtin) == 0 {
+		return ""
+	}
+	return p.attach("a plugin's configuration", bytes.Join(builtin, []byte("\n---\n")))
+}
+
+func (p *planner) pluginConfigs(l *layer, ref string) []Manifest {
+	if isInline(ref) {
+		file := parseResources("", []byte(ref))
+		if f := file.failure; f != nil {
+			p.fail(l, l.at(ref), "an inline plugin configuration: "+f.Reason, f.Unreadable)
+		}
+		return file.manifests
+	}
+	entry, ok := p.find(l, ref)
+	if !ok {
+		return nil
+	}
+	if !entry.Dir {
+		return p.manifests(l, ref, entry)
+	}
+	// A folder is built first, by itself: its patches could put a URL into a configuration.
+	inner := *p
+	inner.layers, inner.inputs = nil, nil
+	var result Result
+	if top := inner.enter(l, ref, entry.Path, false); top != nil {
+		top.parent = nil
+		result = *inner.build(top)
+	}
+	p.attached, p.used, p.repeats, p.gaps, p.failure = inner.attached, inner.used, inner.repeats, inner.gaps, inner.failure
+	if f := result.Failure; f != nil {
+		p.fail(l, f.Pos, f.Reason, f.Unreadable)
+	}
+	return result.Manifests
+}
+
+// attachPluginFiles replaces the paths in the configuration of a built-in plugin.
+func (p *planner) attachPluginFiles(l *layer, config *tree.Node) {
+	yamlFile := func(ref string) string { return p.attachYAML(l, ref) }
+	rawFile := func(ref string) string { return p.attachFile(l, ref, nil) }
+	inline := func(text string) string {
+		p.vet(l, l.at(""), []byte(text))
+		return text
+	}
+	fields := map[string]func(string) string{
+		"path": yamlFile, "targetFilePath": yamlFile, "env": rawFile, "envs": rawFile,
+		"paths": func(ref string) string { return p.attachPatch(l, ref) },
+		"files": func(source string) string { return p.attachKeyed(l, source) },
+		"patch": inline, "patches": inline, "jsonOp": inline,
+	}
+	for key, field := range config.Fields() {
+		// The library decodes keys whatever their letter case.
+		if strings.EqualFold(key, "replacements") {
+			for _, replacement := range field.Items() {
+				p.attachPluginFiles(l, replacement)
+			}
+		}
+		for name, change := range fields {
+			if strings.EqualFold(key, name) {
+				field.Walk(func(n *tree.Node) {
+					if n.Kind == tree.String && n.Text != "" {
+						n.Text = change(n.Text)
+					}
+				})
+			}
+		}
+	}
+}

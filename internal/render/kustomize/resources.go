@@ -1,0 +1,202 @@
+package kustomize
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/clustervet/clustervet/internal/model"
+	"github.com/clustervet/clustervet/internal/repo"
+	"github.com/clustervet/clustervet/internal/tree"
+	"github.com/clustervet/clustervet/internal/yamldoc"
+)
+
+// input is an object as it enters a build: a document, or a generator.
+type input struct {
+	// The Root of a generator has only its kind, name and namespace.
+	Manifest
+	generator *types.GeneratorArgs
+	layer     *layer
+	// place is the index in the layer's resources.
+	place int
+}
+
+func (p *planner) input(l *layer, m Manifest) *input {
+	m.origin = len(p.inputs)
+	in := &input{Manifest: m, layer: l, place: len(l.resources)}
+	p.inputs = append(p.inputs, in)
+	return in
+}
+
+// resourceFile is a file as kustomize reads it.
+type resourceFile struct {
+	manifests []Manifest
+	failure   *Failure
+}
+
+func (p *planner) manifests(l *layer, ref string, entry Entry) []Manifest {
+	if p.ctx.Err() != nil {
+		return nil
+	}
+	file := p.parse(entry)
+	if f := file.failure; f != nil && p.failure == nil {
+		p.fail(l, f.Pos, f.Reason, f.Unreadable)
+		p.failure.Entry = l.failure(l.at(ref), "").Entry
+	}
+	return file.manifests
+}
+
+func (b *Builder) parse(entry Entry) *resourceFile {
+	read := func() *resourceFile {
+		name := b.repo.Display(entry.File)
+		data, err := entry.Read(b.repo)
+		if err != nil {
+			return &resourceFile{failure: &Failure{Reason: repo.Cause(err), Pos: model.Pos{File: name, Line: 1}, Unreadable: true}}
+		}
+		return parseResources(name, data)
+	}
+	if entry.Data != nil {
+		return read()
+	}
+	return b.files.Get(entry.File, read)
+}
+
+func parseResources(name string, data []byte) *resourceFile {
+	file := &resourceFile{}
+	for _, doc := range yamldoc.Parse(data, yamldoc.Kustomize) {
+		switch {
+		case doc.Err != nil:
+			file.fail(name, doc.Err.Line, doc.Err.Msg)
+			file.failure.Unreadable = doc.Err.Limit
+		case len(doc.Duplicates) > 0:
+			twice := doc.Duplicates[0]
+			reason := fmt.Sprintf("mapping key %q already defined at line %d", twice.Key, twice.Earlier)
+			if twice.Depth == 1 && (twice.Key == "apiVersion" || twice.Key == "kind") {
+				reason += `; a "---" is probably missing`
+			}
+			file.fail(name, twice.Line, reason)
+		default:
+			file.add(name, doc.Root, func() *tree.Node {
+				if again := yamldoc.Parse([]byte(doc.Text), yamldoc.Source); len(again) == 1 {
+					return again[0].Root
+				}
+				return nil
+			})
+		}
+		if file.failure != nil {
+			return &resourceFile{failure: file.failure}
+		}
+	}
+	return file
+}
+
+func (f *resourceFile) fail(name string, line int, reason string) {
+	if f.failure == nil {
+		f.failure = &Failure{Reason: reason, Pos: model.Pos{File: name, Line: max(line, 1)}}
+	}
+}
+
+// add takes a document, or the items of a list. source gives the same with every scalar as written.
+func (f *resourceFile) add(name string, root *tree.Node, source func() *tree.Node) {
+	kind, line := root.Written("kind"), int(root.Line)
+	switch {
+	case root.Is(tree.Null), root.Is(tree.Map) && root.Len() == 0:
+	case kind == "" && root.Get("apiVersion") == nil && root.Written("metadata", "name") == "":
+		f.fail(name, line, "missing Resource metadata: this is no Kubernetes object")
+	case kind == "":
+		f.fail(name, line, "missing kind in object")
+	case strings.HasSuffix(kind, "List") && root.Raw("items") != nil:
+		for _, item := range root.Items("items") {
+			f.add(name, item, func() *tree.Node { return nil })
+		}
+	case !strings.HasSuffix(kind, "List") && root.Written("metadata", "name") == "":
+		f.fail(name, line, "missing metadata.name in object of kind "+kind)
+	default:
+		quoteAnnotations(root, source)
+		f.manifests = append(f.manifests, Manifest{Pos: model.Pos{File: name, Line: line}, Root: root})
+	}
+}
+
+// quoteAnnotations makes each annotation the string that was written, as kustomize does.
+func quoteAnnotations(root *tree.Node, source func() *tree.Node) {
+	annotations := root.Get("metadata", "annotations")
+	if !annotations.Is(tree.Map) {
+		return
+	}
+	var written *tree.Node
+	for i := range annotations.Kids {
+		value := &annotations.Kids[i]
+		if value.Kind == tree.String {
+			continue
+		}
+		if written == nil {
+			written = source()
+		}
+		if text := written.Get("metadata", "annotations", value.Key); text != nil {
+			value.Text = text.Text
+		}
+		value.Kind, value.Kids = tree.String, nil
+	}
+}
+
+// onlyLists reports whether no layer does more than list resources.
+func (p *planner) onlyLists() bool {
+	for _, l := range p.layers {
+		rest := l.spec
+		rest.TypeMeta, rest.MetaData, rest.SortOptions = types.TypeMeta{}, nil, nil
+		if !reflect.DeepEqual(rest, types.Kustomization{}) {
+			return false
+		}
+	}
+	return !p.generates()
+}
+
+func (p *planner) generates() bool {
+	for _, in := range p.inputs {
+		if in.generator != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// concatenate is the build of a plan that only lists resources.
+func (p *planner) concatenate() ([]Manifest, *Failure) {
+	var manifests []Manifest
+	for _, in := range p.inputs {
+		if local := in.Root.Get("metadata", "annotations", "config.kubernetes.io/local-config"); local == nil || local.Text == "false" {
+			manifests = append(manifests, in.Manifest)
+		}
+	}
+	return p.distinct(manifests)
+}
+
+// distinct refuses two objects with one identity, as the library does.
+func (p *planner) distinct(manifests []Manifest) ([]Manifest, *Failure) {
+	seen := make(map[model.Ref]model.Pos, len(manifests))
+	for _, m := range manifests {
+		ref := refOf(m.Root)
+		id := ref
+		if id.Namespace == "default" {
+			id.Namespace = ""
+		}
+		if earlier, twice := seen[id]; twice {
+			reason := "may not add resource with an already registered id: " + ref.String()
+			if earlier.File != "" {
+				reason += ", which " + earlier.String() + " has too"
+			}
+			return nil, p.layers[0].failure(m.Pos, reason)
+		}
+		seen[id] = m.Pos
+	}
+	return manifests, nil
+}
+
+func refOf(root *tree.Node) model.Ref {
+	return model.Ref{
+		APIVersion: root.Written("apiVersion"), Kind: root.Written("kind"),
+		Namespace: root.Written("metadata", "namespace"), Name: root.Written("metadata", "name"),
+	}
+}
