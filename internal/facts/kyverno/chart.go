@@ -1,0 +1,145 @@
+package kyverno
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/clustervet/clustervet/internal/tree"
+	"github.com/clustervet/clustervet/internal/yamldoc"
+)
+
+// chart is an entry of charts in schema/kyverno/charts.cue, which explains the fields.
+type chart struct {
+	Minor                   int                        `json:"minor"`
+	Kyverno                 int                        `json:"kyverno"`
+	LastPatch               int                        `json:"lastPatch"`
+	WebhooksListUpTo        int                        `json:"webhooksListUpTo"`
+	FilterEdits             bool                       `json:"filterEdits"`
+	CoreResources           bool                       `json:"coreResources"`
+	AggregateLabel          bool                       `json:"aggregateLabel"`
+	TargetSelector          bool                       `json:"targetSelector"`
+	EmptyExceptionNamespace string                     `json:"emptyExceptionNamespace"`
+	Values                  tableValue                 `json:"values"`
+	Rules                   map[string]controllerRules `json:"rules"`
+}
+
+type controllerRules struct {
+	Cluster   tableValue `json:"cluster"`
+	Namespace tableValue `json:"namespace"`
+}
+
+// tableValue is a part of a table that has the shape of a manifest.
+type tableValue struct{ *tree.Node }
+
+var _ json.Unmarshaler = (*tableValue)(nil)
+
+func (v *tableValue) UnmarshalJSON(data []byte) error {
+	if v.Node = parseValue(string(data)); v.Node == nil {
+		return fmt.Errorf("not a value: %s", data)
+	}
+	return nil
+}
+
+// parseValue reads one JSON or YAML value; nil if it is anything else.
+func parseValue(source string) *tree.Node {
+	docs := yamldoc.Parse([]byte(source), yamldoc.Kubectl)
+	if len(docs) != 1 || docs[0].Err != nil {
+		return nil
+	}
+	return docs[0].Root
+}
+
+// readCharts returns the table, oldest first. It is never empty.
+func (m *Model) readCharts() []chart {
+	var charts []chart
+	if err := m.env.Engine.Table("kyverno", "charts", &charts); err != nil {
+		m.env.Fail(err)
+		return []chart{{}}
+	}
+	return charts
+}
+
+// version is a release of the chart.
+type version struct {
+	chart
+	patch int
+	// stated is false where the newest is assumed, and unsupported is set for one that the table lacks.
+	stated, unsupported bool
+}
+
+func (m *Model) newest() version {
+	c := m.charts()[len(m.charts())-1]
+	return version{chart: c, patch: c.LastPatch}
+}
+
+// versionOf returns the chart that ships a version of Kyverno. A tag that is no version gives the newest.
+func (m *Model) versionOf(tag string) version {
+	out := m.newest()
+	v, err := semver.NewVersion(tag)
+	if err != nil || v.Major() > 1 {
+		return out
+	}
+	out.stated = true
+	i := slices.IndexFunc(m.charts(), func(c chart) bool { return v.Major() == 1 && fmt.Sprint(c.Kyverno) == fmt.Sprint(v.Minor()) })
+	if i >= 0 {
+		out.chart, out.patch = m.charts()[i], m.charts()[i].LastPatch
+	} else {
+		out.unsupported = v.LessThan(semver.MustParse(fmt.Sprintf("1.%d", out.Kyverno)))
+	}
+	return out
+}
+
+// patchesAhead is how many patch releases of a chart may have come out since the table was written.
+const patchesAhead = 30
+
+// chartIn returns the newest known chart that a version or a range admits.
+func (m *Model) chartIn(wanted string) version {
+	out := m.newest()
+	constraint, err := semver.NewConstraint(wanted)
+	if err != nil {
+		return out
+	}
+	for _, ahead := range []int{0, patchesAhead} {
+		for _, c := range slices.Backward(m.charts()) {
+			for patch := c.LastPatch + ahead; patch >= 0; patch-- {
+				if constraint.Check(semver.MustParse(fmt.Sprintf("3.%d.%d", c.Minor, patch))) {
+					return version{chart: c, patch: patch, stated: true}
+				}
+			}
+		}
+	}
+	// What is left is a pre-release, or is newer or older than the table.
+	if v, err := semver.NewVersion(wanted); err == nil && v.Major() >= 3 {
+		if v.Prerelease() != "" {
+			return m.chartIn(fmt.Sprintf("%d.%d.%d", v.Major(), v.Minor(), v.Patch()))
+		}
+		out.stated = true
+		return out
+	}
+	out.unsupported = true
+	return out
+}
+
+// mergeValues lays a user's values over defaults as Helm does: mappings merge,
+// null deletes, and anything else replaces.
+func mergeValues(defaults, user *tree.Node) *tree.Node {
+	if user == nil {
+		return defaults
+	}
+	if !defaults.Is(tree.Map) || !user.Is(tree.Map) {
+		return user
+	}
+	out := tree.NewMap()
+	for key, value := range defaults.Fields() {
+		out.Add(key, mergeValues(value, user.Raw(key)))
+	}
+	for key, value := range user.Fields() {
+		if defaults.Get(key) == nil {
+			out.Add(key, value)
+		}
+	}
+	return out
+}

@@ -1,0 +1,254 @@
+package kyverno
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/clustervet/clustervet/internal/facts/truth"
+	"github.com/clustervet/clustervet/internal/tree"
+)
+
+// writer is a write with its rule.
+type writer struct {
+	rule  *Rule
+	write *Write
+}
+
+// writers are the writes to the labels, or to the annotations, in the order of the rules.
+type writers struct {
+	byKey map[string][]writer
+	names []string
+	// computed are the writes whose key is a glob.
+	computed []writer
+}
+
+func indexWriters(rules []*Rule, field string) *writers {
+	x := &writers{byKey: map[string][]writer{}}
+	for _, r := range rules {
+		for i := range r.Writes {
+			switch w := &r.Writes[i]; {
+			case w.Field != field:
+			case wild(w.Key):
+				x.computed = append(x.computed, writer{r, w})
+			default:
+				x.byKey[w.Key] = append(x.byKey[w.Key], writer{r, w})
+			}
+		}
+	}
+	x.names = slices.Sorted(maps.Keys(x.byKey))
+	return x
+}
+
+func (x *writers) of(key string) []writer {
+	exact := x.byKey[key]
+	all := slices.Clip(exact)
+	for _, w := range x.computed {
+		if covers(w.write.Key, key) {
+			all = append(all, w)
+		}
+	}
+	if len(all) > len(exact) {
+		slices.SortStableFunc(all, func(a, b writer) int { return cmp.Compare(a.rule.order, b.rule.order) })
+	}
+	return all
+}
+
+// Metadata is the labels and annotations of one object after the mutate rules.
+// A key is worked out when it is asked for, from only the rules that write it.
+// It is not safe for concurrent use.
+type Metadata struct {
+	model   *Model
+	subject subject
+	// withTargets adds the rules with targets to those that run at admission.
+	withTargets bool
+	// asTrigger is set while the triggers of a rule are sought, which must not seek triggers in turn.
+	asTrigger bool
+	verdicts  map[*Rule]truth.Value
+	visible   truth.Value
+}
+
+// Label returns a label.
+func (md *Metadata) Label(key string) Entry { return md.Get(Labels, key) }
+
+// Annotation returns an annotation.
+func (md *Metadata) Annotation(key string) Entry { return md.Get(Annotations, key) }
+
+// Get returns a key of Labels or of Annotations.
+func (md *Metadata) Get(field, key string) Entry {
+	writers := md.model.policies().writers[field].of(key)
+	changes := md.sum(writers, func(r *Rule) bool { return len(r.Targets) == 0 })
+	if md.withTargets {
+		later := md.sum(writers, func(r *Rule) bool { return len(r.Targets) > 0 })
+		if changes.overwrites {
+			// A target's update passes admission again.
+			changes = changes.with(later)
+		} else {
+			changes = changes.then(later)
+		}
+	}
+	return md.own(field, key).then(changes).entry()
+}
+
+// WithPrefix returns the keys of Labels or Annotations that start with prefix in
+// any case, and are there or may be. A key that a rule computes is not among them.
+func (md *Metadata) WithPrefix(field, prefix string) map[string]Entry {
+	out := map[string]Entry{}
+	names, _ := md.candidates(field)
+	for _, key := range names {
+		if !hasPrefixFold(key, prefix) {
+			continue
+		}
+		if entry := md.Get(field, key); entry.Present != truth.No {
+			out[key] = entry
+		}
+	}
+	return out
+}
+
+func (md *Metadata) own(field, key string) change {
+	if field == Labels && key == nameLabel && md.subject.kind.isNamespace() {
+		return ownChange(md.subject.name.glob, maybeIf(md.subject.name.open))
+	}
+	return ownChange(keysOf(md.subject.metadata.Get(field)).Label(key))
+}
+
+// candidates lists the keys that may be there, and whether there may be others.
+func (md *Metadata) candidates(field string) (names []string, more bool) {
+	names, more = keysOf(md.subject.metadata.Get(field)).keys()
+	if field == Labels && md.subject.kind.isNamespace() {
+		names = append(names, nameLabel)
+	}
+	x := md.model.policies().writers[field]
+	more = more || slices.ContainsFunc(x.computed, func(w writer) bool { return w.rule.mayPatch(md.subject.kind) })
+	return append(names, x.names...), more
+}
+
+// sum adds up the chosen writes: in order within a policy, in any order between policies.
+func (md *Metadata) sum(writers []writer, chosen func(*Rule) bool) change {
+	var all, policy change
+	for i, w := range writers {
+		if i > 0 && writers[i-1].rule.Policy != w.rule.Policy {
+			all, policy = all.with(policy), change{}
+		}
+		if chosen(w.rule) {
+			policy = policy.then(w.write.change(w.rule, md.patchedBy(w.rule)))
+		}
+	}
+	return all.with(policy)
+}
+
+// patchedBy reports whether the rule's patch is applied to the object.
+func (md *Metadata) patchedBy(r *Rule) truth.Value {
+	if !r.mayPatch(md.subject.kind) {
+		return truth.No
+	}
+	if verdict, ok := md.verdicts[r]; ok {
+		return verdict
+	}
+	var verdict truth.Value
+	if len(r.Targets) > 0 {
+		verdict = truth.Any(r.Targets, func(t *Target) truth.Value { return md.targetOf(r, t) })
+	} else {
+		verdict = md.admits(r, moment{md: md, before: r})
+		for _, earlier := range r.earlier {
+			if verdict != truth.No && len(earlier.Targets) == 0 {
+				verdict = verdict.And(md.patchedBy(earlier).Not())
+			}
+		}
+	}
+	if md.verdicts == nil {
+		md.verdicts = map[*Rule]truth.Value{}
+	}
+	md.verdicts[r] = verdict
+	return verdict
+}
+
+// admits reports whether the rule runs when the object passes admission.
+func (md *Metadata) admits(r *Rule, keys keySource) truth.Value {
+	if result := r.applies(&md.subject, keys); result != truth.No {
+		return result.And(r.atAdmission()).And(md.seen())
+	}
+	return truth.No
+}
+
+func (md *Metadata) seen() truth.Value {
+	if md.visible == "" {
+		md.visible = md.model.sees(&md.subject)
+	}
+	return md.visible
+}
+
+func (r *Rule) atAdmission() truth.Value {
+	if r.cel {
+		return flag(r.spec().Get("evaluation", "admission", "enabled"), truth.Yes)
+	}
+	return flag(r.spec().Get("admission"), truth.Yes)
+}
+
+// mayPatch reports whether the rule can change an object of the kind.
+func (r *Rule) mayPatch(kind kindSelector) bool {
+	if len(r.Targets) > 0 {
+		return slices.ContainsFunc(r.Targets, func(t *Target) bool { return t.kind.covers(kind) })
+	}
+	return r.Match.hasKind(kind)
+}
+
+// moment is an object's metadata as a rule sees it: after the earlier rules of
+// its policy, and before or after those of other policies. With no rule it is the
+// metadata after admission; if rough, at any time, which needs no rule evaluated.
+type moment struct {
+	md     *Metadata
+	before *Rule
+	rough  bool
+}
+
+func (at moment) field(name string) keySet { return momentKeys{at, name} }
+
+func (at moment) namespaceLabels() keySet {
+	m, name := at.md.model, at.md.subject.namespace
+	o := m.env.Namespace(name.glob)
+	if o == nil {
+		return namespaceKeys{name, keysOf(tree.NewUnknown())}
+	}
+	return effectiveLabels{&Metadata{model: m, subject: subjectOf(o), withTargets: true, asTrigger: at.md.asTrigger}}
+}
+
+type momentKeys struct {
+	moment
+	name string
+}
+
+func (k momentKeys) keys() (names []string, more bool) { return k.md.candidates(k.name) }
+
+func (k momentKeys) Label(key string) (string, truth.Value) {
+	md := k.md
+	writers := md.model.policies().writers[k.name].of(key)
+	state := md.own(k.name, key)
+	if !k.rough {
+		state = state.then(md.sum(writers, func(r *Rule) bool {
+			return len(r.Targets) == 0 && (k.before == nil || r.Policy == k.before.Policy && r.order < k.before.order)
+		}))
+	}
+	for _, w := range writers {
+		if len(w.rule.Targets) > 0 || !w.rule.mayPatch(md.subject.kind) {
+			continue
+		}
+		if k.rough {
+			state = state.then(w.write.change(w.rule, truth.Unknown))
+		} else if k.before != nil && w.rule.Policy != k.before.Policy {
+			state = state.then(w.write.change(w.rule, md.admits(w.rule, moment{md: md, rough: true}).And(truth.Unknown)))
+		}
+	}
+	entry := state.entry()
+	return entry.Value, entry.Present
+}
+
+type effectiveLabels struct{ md *Metadata }
+
+func (e effectiveLabels) keys() (names []string, more bool) { return e.md.candidates(Labels) }
+
+func (e effectiveLabels) Label(key string) (string, truth.Value) {
+	entry := e.md.Label(key)
+	return entry.Value, entry.Present
+}

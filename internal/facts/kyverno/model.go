@@ -1,0 +1,233 @@
+// Package kyverno models what Kyverno will see and touch: which objects a rule
+// matches, the labels and annotations that mutate rules add, and the filters,
+// webhook selector and permissions of the install. It runs no policy. Answers are
+// yes, no or unknown; schema/kyverno decides which of them are faults.
+package kyverno
+
+import (
+	"iter"
+	"sync"
+
+	"github.com/clustervet/clustervet/internal/facts"
+	"github.com/clustervet/clustervet/internal/facts/truth"
+	"github.com/clustervet/clustervet/internal/model"
+	"github.com/clustervet/clustervet/internal/tree"
+)
+
+// Model is the Kyverno of one cluster. It is safe for concurrent use.
+type Model struct {
+	env      *facts.Env
+	policies func() *policies
+	catalog  func() *catalog
+	byKind   func() []kindGroup
+	charts   func() []chart
+	sources  func() []source
+	install  func() *install
+	// mentioning maps a word to the mutate rules that hold it.
+	mentioning sync.Map
+}
+
+// New returns the model of a cluster. It reads nothing until it is asked.
+func New(env *facts.Env) *Model {
+	m := &Model{env: env}
+	m.policies = sync.OnceValue(m.readPolicies)
+	m.catalog = sync.OnceValue(func() *catalog { return newCatalog(env) })
+	m.byKind = sync.OnceValue(m.groupByKind)
+	m.charts = sync.OnceValue(m.readCharts)
+	m.sources = sync.OnceValue(m.findSources)
+	m.install = sync.OnceValue(m.discover)
+	return m
+}
+
+type policies struct {
+	rules     map[*model.Object][]*Rule
+	mutations []*Rule
+	writers   map[string]*writers
+}
+
+func (m *Model) readPolicies() *policies {
+	p := &policies{rules: map[*model.Object][]*Rule{}, writers: map[string]*writers{}}
+	for _, o := range m.env.Cluster.Objects {
+		var rules []*Rule
+		switch {
+		case isClassic(o.Ref):
+			rules = classicRules(o)
+		case celAction(o.Ref) != "":
+			rules = []*Rule{celRule(o, m.catalog())}
+		default:
+			continue
+		}
+		p.rules[o] = rules
+		for _, r := range rules {
+			if r.action == actionMutate {
+				r.order = len(p.mutations)
+				p.mutations = append(p.mutations, r)
+			}
+		}
+	}
+	for _, field := range metadataFields {
+		p.writers[field] = indexWriters(p.mutations, field)
+	}
+	return p
+}
+
+// Mutations returns the mutate rules, in the order of the input.
+func (m *Model) Mutations() []*Rule { return m.policies().mutations }
+
+// Effective returns the object's metadata once every mutate rule has run. The
+// object need not be in the input; see Deployment.
+func (m *Model) Effective(o *model.Object) *Metadata {
+	return &Metadata{model: m, subject: subjectOf(o), withTargets: true}
+}
+
+// Admitted is Effective without the rules that have targets: what an apply stores.
+func (m *Model) Admitted(o *model.Object) *Metadata {
+	return &Metadata{model: m, subject: subjectOf(o)}
+}
+
+// Deployment makes up a Deployment in the namespace, with no labels or annotations.
+func Deployment(namespace string) *model.Object {
+	ref := model.Ref{APIVersion: "apps/v1", Kind: "Deployment", Namespace: namespace, Name: "x0"}
+	metadata := map[string]string{"name": ref.Name, "namespace": namespace}
+	return &model.Object{Ref: ref, Body: tree.From(map[string]map[string]string{"metadata": metadata})}
+}
+
+// Matches reports whether the rule's match accepts the object, whatever its exclude and preconditions say.
+func (m *Model) Matches(r *Rule, o *model.Object) truth.Value {
+	md := m.Admitted(o)
+	return r.matches(&md.subject, md.seenBy(r))
+}
+
+// Excludes reports whether the rule's exclude accepts the object.
+func (m *Model) Excludes(r *Rule, o *model.Object) truth.Value {
+	md := m.Admitted(o)
+	return r.Exclude.holds(&md.subject, md.seenBy(r))
+}
+
+// Holds reports whether one block of the rule's match or exclude accepts the object.
+func (m *Model) Holds(r *Rule, b *Block, o *model.Object) truth.Value {
+	md := m.Admitted(o)
+	return b.holds(&md.subject, md.seenBy(r))
+}
+
+// Applies is Matches and not Excludes; with preconditions it is never yes.
+func (m *Model) Applies(r *Rule, o *model.Object) truth.Value {
+	md := m.Admitted(o)
+	return r.applies(&md.subject, md.seenBy(r))
+}
+
+// Patches reports whether a mutate rule changes the object, at admission or as a target.
+func (m *Model) Patches(r *Rule, o *model.Object) truth.Value { return m.Effective(o).patchedBy(r) }
+
+// Visible reports whether the object's admission requests reach Kyverno's rules.
+// What is not known of the install is taken from the chart's defaults.
+func (m *Model) Visible(o *model.Object) truth.Value {
+	s := subjectOf(o)
+	return m.sees(&s)
+}
+
+func (md *Metadata) seenBy(r *Rule) moment {
+	if r.action == actionMutate && len(r.Targets) == 0 {
+		return moment{md: md, before: r}
+	}
+	return moment{md: md}
+}
+
+// MayReach reports whether a mutate rule may change the object or its Pods. Only
+// a known filter or selector hides them.
+func (m *Model) MayReach(r *Rule, o *model.Object) bool {
+	pods, _ := podsOf(o)
+	for i, s := range []subject{subjectOf(o), pods} {
+		if i > 0 && o.Is("", "Pod") || !r.mayPatch(s.kind) {
+			continue
+		}
+		md := &Metadata{model: m, subject: s, withTargets: true}
+		if !m.install().knowsGate() {
+			md.visible = truth.Yes
+		}
+		if md.patchedBy(r) != truth.No {
+			return true
+		}
+	}
+	return false
+}
+
+// MayMutate returns a policy with a mutate rule that may change the object or its
+// Pods and mentions the field, such as securityContext.
+func (m *Model) MayMutate(o *model.Object, field string) (policy model.Ref, ok bool) {
+	for _, r := range m.mutationsOf(field) {
+		if m.MayReach(r, o) {
+			return r.Policy.Ref, true
+		}
+	}
+	return model.Ref{}, false
+}
+
+func (m *Model) mutationsOf(field string) []*Rule {
+	known, _ := m.mentioning.Load(field)
+	rules, ok := known.([]*Rule)
+	if !ok {
+		for _, r := range m.Mutations() {
+			if r.Mentions(field) {
+				rules = append(rules, r)
+			}
+		}
+		m.mentioning.Store(field, rules)
+	}
+	return rules
+}
+
+type kindGroup struct {
+	kind    kindSelector
+	objects []*model.Object
+}
+
+func (m *Model) groupByKind() []kindGroup {
+	var groups []kindGroup
+	index := map[kindSelector]int{}
+	for _, o := range m.env.Cluster.Objects {
+		kind := kindOf(o.APIVersion, o.Kind)
+		i, ok := index[kind]
+		if !ok {
+			i, index[kind] = len(groups), len(groups)
+			groups = append(groups, kindGroup{kind: kind})
+		}
+		groups[i].objects = append(groups[i].objects, o)
+	}
+	return groups
+}
+
+// objectsOf yields the objects of the kinds that the rule can match.
+func (m *Model) objectsOf(r *Rule) iter.Seq[*model.Object] {
+	return func(yield func(*model.Object) bool) {
+		for _, group := range m.byKind() {
+			if !r.Match.hasKind(group.kind) {
+				continue
+			}
+			for _, o := range group.objects {
+				if !yield(o) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// subjectsOf is objectsOf, and the Pods of the workloads.
+func (m *Model) subjectsOf(r *Rule) iter.Seq[subject] {
+	return func(yield func(subject) bool) {
+		for o := range m.objectsOf(r) {
+			if !yield(subjectOf(o)) {
+				return
+			}
+		}
+		if !r.Match.hasKind(podKind) {
+			return
+		}
+		for _, o := range m.env.Cluster.Objects {
+			if pods, ok := podsOf(o); ok && !yield(pods) {
+				return
+			}
+		}
+	}
+}
