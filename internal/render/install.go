@@ -6,6 +6,7 @@ import (
 
 	"github.com/clustervet/clustervet/internal/config"
 	"github.com/clustervet/clustervet/internal/model"
+	"github.com/clustervet/clustervet/internal/tree"
 )
 
 // Installer renders Helm releases, for Flux and Terraform alike. It may be
@@ -37,6 +38,9 @@ type Install struct {
 	IgnoreMissingValuesFiles bool
 	// Secrets are the texts in Values that came from a Secret.
 	Secrets []string
+	// SetPaths are the paths in Values that were given as --set gives them. Templates
+	// find the whole numbers at or below them as integers, and all others as floats.
+	SetPaths []tree.Path
 	// Tests includes test hooks, and NoHooks leaves out all hooks.
 	Tests, NoHooks bool
 	// SkipSchema does not validate the values.

@@ -1,0 +1,105 @@
+package helm
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+
+	"github.com/clustervet/clustervet/internal/tree"
+	"github.com/clustervet/clustervet/internal/yamldoc"
+)
+
+// document is one manifest of a chart.
+type document struct {
+	// template is its file, such as "stack/charts/agent/templates/daemonset.yaml".
+	template string
+	body     *tree.Node
+	inCRDs   bool
+	doubt    string
+}
+
+// readCRDs parses each file once: they are large, and the same for every release.
+func (r *Renderer) readCRDs(c *chart.Chart) ([]document, error) {
+	var all []document
+	for _, crd := range c.CRDObjects() {
+		name := filepath.ToSlash(crd.Filename)
+		documents, err := r.crds.Do(name+identity(crd.File.Data), func() ([]document, error) {
+			return parseDocuments(name, crd.File.Data, true)
+		})
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, documents...)
+	}
+	return all, nil
+}
+
+func readTemplates(files map[string]string) ([]document, error) {
+	size := 0
+	for _, text := range files {
+		size += len(text)
+	}
+	if size > maxOutput {
+		return nil, errOutput
+	}
+	var all []document
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if strings.HasSuffix(name, "NOTES.txt") {
+			continue
+		}
+		// Helm cuts at any line that starts so: `--- {{- if}}` often leaves no line break after it.
+		for text := range strings.SplitSeq("\n"+strings.Trim(files[name], templateSpace), "\n---") {
+			documents, err := parseDocuments(name, []byte(strings.TrimLeft(text, templateSpace)+"\n"), false)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, documents...)
+		}
+	}
+	return all, nil
+}
+
+func parseDocuments(name string, text []byte, inCRDs bool) ([]document, error) {
+	var documents []document
+	for _, doc := range yamldoc.Parse(text, yamldoc.Kubectl) {
+		switch {
+		case doc.Err != nil:
+			return nil, fmt.Errorf("YAML parse error on %s: line %d of the document: %s", name, doc.Err.Line, doc.Err.Msg)
+		case doc.Root.Kind != tree.Map:
+			return nil, fmt.Errorf("YAML parse error on %s: a document is a %s, not an object", name, doc.Root.Kind)
+		}
+		doc.Root.ClearLines()
+		if !inCRDs {
+			doc.Root.ResolvePlaceholders()
+		}
+		documents = append(documents, document{template: name, body: doc.Root, inCRDs: inCRDs})
+	}
+	return documents, nil
+}
+
+var lifecycleHooks = strings.Fields("pre-install post-install pre-upgrade post-upgrade pre-rollback post-rollback pre-delete post-delete")
+
+// runs reports whether Helm ever applies the document, given the hooks that the release allows.
+func (d document) runs(hooks, tests bool) bool {
+	events := d.body.Get("metadata", "annotations", "helm.sh/hook")
+	if d.inCRDs || !events.Is(tree.String) {
+		return true
+	}
+	runs := false
+	for event := range strings.SplitSeq(events.Text, ",") {
+		switch event = strings.ToLower(strings.TrimSpace(event)); {
+		case event == "test" || event == "test-success":
+			runs = runs || tests
+		case slices.Contains(lifecycleHooks, event):
+			runs = runs || hooks
+		default:
+			// Helm drops an object with a hook that it does not know, such as crd-install.
+			return false
+		}
+	}
+	return runs
+}

@@ -1,0 +1,90 @@
+package helm
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+	"text/template"
+	"time"
+)
+
+func TestRunawayTemplatesCostOneRelease(t *testing.T) {
+	const output, nesting, steps = "input/build-failed: *limit of 100 MiB", "input/build-failed: *limit on nesting", "unchecked: *limit of 1,000,000*"
+	for name, test := range map[string]struct{ template, want string }{
+		"repeat":           {`{{ repeat 99999999999 "x" }}`, output},
+		"indent":           {`{{ nindent 99999999999 "x" }}`, output},
+		"printed in loop":  {`{{ $x := repeat 50000000 "x" }}{{ range until 9999 }}{{ $x }}{{ end }}`, output},
+		"text in loop":     {`{{ range 999999 }}` + strings.Repeat("x", 1<<20) + `{{ end }}`, output},
+		"doubling":         {`{{ $x := "x" }}{{ range 99 }}{{ $x = print $x $x }}{{ end }}`, output},
+		"include":          {`{{ include "again" . }}`, nesting},
+		"template":         {`{{ template "app/templates/probe.yaml" . }}`, nesting},
+		"tpl":              {`{{ tpl .Values.again . }}`, nesting},
+		"empty loop":       {`{{ range 999999999999 }}{{ end }}`, steps},
+		"list":             {`{{ until 999999999999 }}`, steps},
+		"value in itself":  {`{{ $d := dict }}{{ set $d "d" $d }}`, "input/build-failed: *holds itself"},
+		"copy of the same": {`{{ $d := dict }}{{ $_ := set $d "d" $d | deepCopy }}`, "input/build-failed: *holds itself"},
+		"panic":            {`{{ div 1 0 }}`, "input/build-failed: *divide by zero"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			files := probe("{{ if .Values.again }}" + test.template + "{{ end }}a: b")
+			files["templates/_helpers.tpl"] = `{{ define "again" }}{{ include "again" . }}{{ end }}`
+			f := newFixture(t, files, `again: "{{ tpl .Values.again . }}"`)
+			f.want(t, test.want)
+			f.install.Values = nil
+			f.want(t, "a: b")
+		})
+	}
+}
+
+func TestCancelledRelease(t *testing.T) {
+	f := newFixture(t, probe(`{{ range 99999 }}{{ derivePassword 1 "long" "a" "b" "c" }}{{ end }}`), "")
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
+	defer cancel()
+	if got := verdict(f.Install(ctx, &f.install, f.target)); !strings.HasPrefix(got, "unchecked") || !strings.Contains(got, "interrupted") {
+		t.Errorf("got %s", got)
+	}
+}
+
+type label struct{ Text string }
+
+func (l *label) String() string { return "label " + l.Text }
+
+// FuzzMeter checks that metering does not change what a template gives.
+func FuzzMeter(f *testing.F) {
+	for _, seed := range []string{
+		"a {{- .list -}} \n b {{ .absent }} {{ .box.Label }} {{ 3 }} {{-3}} {{ '}' }} {{ `}}\n` }} {{ \"\\\"}}\" }}",
+		"{{ range $i, $v := .list -}}\n  {{ $v }}{{ if eq $i 1 }}{{ break }}{{ end }}\n{{- else }}none{{ end }}",
+		"{{ range .list\n-}}  x{{ continue }}{{ end }}{{/* {{ range }} */}}{{- /* \" */ -}} y",
+		`{{ $x := 1 }}{{ $x = 2 }}{{ $x }}{{ $y:=.absent }}{{ $y }}{{ $x | }}{{ .list | len|print }}`,
+		`{{ define "a" }}one{{ end }}{{ define "a" }} {{/* empty */}} {{ end }}{{ template "a" . }}{{ block "b" . -}} two {{ end }}`,
+		`{{ tpl "a b" . }}{{ . | tpl (tpl (print "x" ")") .)}}{{ if tpl .tpl $ }}{{ "tpl x" }}{{ end }}{{ (tpl (.box).Label.Text 1) }}`,
+		`{{ with .absent }}a{{ else with .list }}b{{ else }}c{{ end }} }} {{`,
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, source string) {
+		run := func(source string) (string, error) {
+			g := &guard{ctx: t.Context()}
+			funcs := g.funcs()
+			funcs["tpl"] = func(text string, _ any) string { return "<" + unmeter(text) + ">" }
+			var out strings.Builder
+			err := g.run(func() error {
+				parsed, err := template.New("").Option("missingkey=zero").Funcs(funcs).Parse(source)
+				if err != nil {
+					return err
+				}
+				return parsed.Execute(&out, map[string]any{"list": []any{1, "b", nil}, "tpl": "c", "box": &struct{ Label label }{label{"d"}}})
+			})
+			return out.String(), err
+		}
+		metered := meter(source)
+		got, gotErr := run(metered)
+		if errors.Is(gotErr, errSteps) || errors.Is(gotErr, errOutput) || errors.Is(gotErr, errRecursion) {
+			return
+		}
+		if want, err := run(source); err == nil && (gotErr != nil || got != want) {
+			t.Errorf("%q gives %q, %v; want %q", metered, got, gotErr, want)
+		}
+	})
+}

@@ -1,0 +1,134 @@
+// Package helm renders releases with Helm's template engine, as `helm install`
+// would on the cluster that the input describes.
+//
+// A release goes through these steps: find the chart (package charts), enable its
+// subcharts and merge the values, run the templates under a guard, decide whether a
+// failure is certain, and place the objects at the release. All but the last are
+// shared between equal releases.
+package helm
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"path/filepath"
+	"runtime"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/clustervet/clustervet/internal/charts"
+	"github.com/clustervet/clustervet/internal/model"
+	"github.com/clustervet/clustervet/internal/render"
+	"github.com/clustervet/clustervet/internal/repo"
+	"github.com/clustervet/clustervet/internal/tree"
+	"github.com/clustervet/clustervet/internal/yamldoc"
+)
+
+// Options say where charts are found.
+type Options = charts.Options
+
+// Renderer is a render.Installer. It bounds its own use of the processors and of
+// the network, so any number of goroutines may call it.
+type Renderer struct {
+	repo    *repo.Repo
+	finder  *charts.Finder
+	workers chan struct{}
+
+	outcomes charts.Memo[*outcome]
+	metered  charts.Memo[[]byte]
+	crds     charts.Memo[[]document]
+	schemas  charts.Memo[*jsonschema.Schema]
+	builtin  charts.Memo[[]string]
+}
+
+var _ render.Installer = (*Renderer)(nil)
+
+// New returns a Renderer. It silences the standard logger, to which Helm writes
+// warnings that quote values.
+func New(opts Options) *Renderer {
+	log.SetOutput(io.Discard)
+	return &Renderer{repo: opts.Repo, finder: charts.New(opts), workers: make(chan struct{}, runtime.GOMAXPROCS(0))}
+}
+
+// Used reports whether a release so far has asked for the chart at that absolute
+// path, by itself or as a dependency.
+func (r *Renderer) Used(path string) bool { return r.finder.Used(path) }
+
+// Standalone returns the release of a chart's folder or archive that was given as
+// PATH: named after the chart, with its default values and without its tests.
+func (r *Renderer) Standalone(ctx context.Context, path, namespace string) *render.Install {
+	source := render.ChartSource{Path: path}
+	name, file := filepath.Base(path), path
+	if c, err := r.finder.Find(ctx, charts.Request{ChartSource: source}); err == nil {
+		name = c.Metadata().Name
+	}
+	if info, err := r.repo.Stat(path); err == nil && info.IsDir() {
+		file = filepath.Join(path, "Chart.yaml")
+	}
+	return &render.Install{
+		Source: source,
+		Release: model.Release{
+			Owner: model.Ref{Kind: model.KindChart, Name: name},
+			Pos:   model.Pos{File: r.repo.Display(file), Line: 1},
+			Name:  name, Namespace: namespace, Chart: name,
+			Values: tree.NewMap(),
+		},
+	}
+}
+
+// Install renders one release.
+func (r *Renderer) Install(ctx context.Context, install *render.Install, target render.Target) model.Output {
+	rel := newRelease(install)
+	req := charts.Request{Name: install.Chart, Version: install.Version, ChartSource: install.Source}
+	c, err := r.finder.Find(ctx, req)
+	if err == nil {
+		err = c.UseValuesFiles(install.Source.FS, install.ValuesFiles, install.IgnoreMissingValuesFiles)
+	}
+	if _, broken := errors.AsType[*charts.BrokenError](err); broken {
+		rel.fail(fmt.Sprintf("chart %s cannot be loaded: %v", r.describe(req), err), "Correct the chart, or the release's path to it.")
+		return rel.out
+	}
+	if err != nil {
+		rel.unavailable(r.describe(req), err)
+		return rel.out
+	}
+
+	work := &job{renderer: r, chart: c, install: install, target: target, secrets: rel.secrets}
+	result, err := r.outcomes.Do(work.key(), func() (*outcome, error) {
+		r.workers <- struct{}{}
+		defer func() { <-r.workers }()
+		return work.run(ctx), ctx.Err()
+	})
+	if err != nil {
+		result = &outcome{failure: err, excuse: excuseInterrupted}
+	}
+	rel.report(result)
+	return rel.out
+}
+
+func (r *Renderer) describe(req charts.Request) string {
+	switch {
+	case req.FS != nil:
+		return req.Path
+	case req.Path != "":
+		return r.repo.Display(req.Path)
+	default:
+		return req.Describe()
+	}
+}
+
+// key is equal for the jobs that have the same outcome.
+func (j *job) key() string {
+	in, hash := j.install, sha256.New()
+	_, _ = fmt.Fprintf(hash, "%q %q %q %t %t %#v %q %q\n", j.chart.ID, in.Name, in.Namespace, in.ValuesMissing, in.SkipSchema, j.target, j.secrets, in.SetPaths)
+	if in.Values != nil {
+		hash.Write(yamldoc.Encode(in.Values))
+	}
+	return string(hash.Sum(nil))
+}
+
+// identity names a file's content, which a loaded chart keeps in one place for the whole run.
+func identity(data []byte) string { return fmt.Sprintf("%p %d", data, len(data)) }

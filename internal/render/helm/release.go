@@ -1,0 +1,187 @@
+package helm
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/clustervet/clustervet/internal/kube"
+	"github.com/clustervet/clustervet/internal/model"
+	"github.com/clustervet/clustervet/internal/read"
+	"github.com/clustervet/clustervet/internal/render"
+	"github.com/clustervet/clustervet/internal/repo"
+	"github.com/clustervet/clustervet/internal/yamldoc"
+)
+
+const (
+	fixChart  = "Pass --charts with a folder that holds the chart, or let it be downloaded (no --offline)."
+	fixValues = "Bring the source of the values into view, or give variables in flux.substitute."
+
+	doubtValues = "the release was rendered without values that are not in view"
+)
+
+// release turns an outcome into the output of one release.
+type release struct {
+	install *render.Install
+	secrets secrets
+	// summary is the one entry of out.Releases.
+	summary *model.Release
+	out     model.Output
+}
+
+func newRelease(install *render.Install) *release {
+	summary := install.Release
+	return &release{install: install, secrets: secretsOf(install), summary: &summary, out: model.Output{Releases: []*model.Release{&summary}}}
+}
+
+func (r *release) fail(message, fix string) {
+	r.out.Findings = append(r.out.Findings, model.Finding{
+		Rule: model.RuleBuildFailed, Object: r.install.Owner, Pos: r.install.Pos, Via: r.install.Via,
+		Message: r.secrets.tidy(message), Fix: fix,
+	})
+}
+
+func (r *release) unchecked(cause, reason, fix string) {
+	r.out.Unchecked = append(r.out.Unchecked, model.Unchecked{
+		Object: r.install.Owner, Pos: r.install.Pos, Cause: cause, Reason: r.secrets.tidy(reason), Fix: fix,
+	})
+}
+
+func (r *release) unavailable(chart string, err error) {
+	fix := fixChart
+	if errors.Is(err, repo.ErrOutside) {
+		fix = "Pass --charts with the folder that the path or link leads to."
+	}
+	r.unchecked("a release's chart is not available", fmt.Sprintf("chart %s is not available: %v", chart, err), fix)
+}
+
+func (r *release) report(result *outcome) {
+	if len(result.missing) > 0 {
+		r.unchecked("a dependency of a release's chart is not available",
+			fmt.Sprintf("the chart's dependency is not available: %s", joinErrors(result.missing)), fixChart)
+	}
+	failure, why := result.failure, result.excuse
+	if failure == nil {
+		if failure = r.place(result.documents); failure != nil {
+			failure, why = fmt.Errorf("post-rendering: %w", failure), r.postRenderExcuse(result)
+		}
+	}
+	switch {
+	case failure == nil:
+		r.summary.Rendered = true
+		r.summary.Whole = len(r.out.Unchecked) == 0 && !r.install.ValuesMissing
+	case why == excuse{}:
+		r.fail("Helm cannot install the release: "+failure.Error(), "Correct the release or its chart, as the message says.")
+	default:
+		r.unchecked("a release cannot be rendered, since "+why.why,
+			fmt.Sprintf("the release cannot be rendered, perhaps only since %s: %v", why.why, failure), why.fix)
+	}
+}
+
+func joinErrors(errs []error) string {
+	texts := make([]string, len(errs))
+	for i, err := range errs {
+		texts[i] = err.Error()
+	}
+	return strings.Join(texts, "; ")
+}
+
+// postRenderExcuse covers a patch whose object or field the real rendering may have.
+func (r *release) postRenderExcuse(result *outcome) excuse {
+	switch {
+	case len(result.missing) > 0:
+		return excuseDependency
+	case r.install.ValuesMissing || r.install.Values.HasUnknown():
+		return excuseValues
+	case result.lookedUp:
+		return excuseLookup
+	default:
+		return excuse{}
+	}
+}
+
+// place adds the objects that the release applies, or none if its post-renderer fails.
+func (r *release) place(documents []document) error {
+	var crds, templated []*model.Object
+	catalog := kube.Catalog{}
+	for _, doc := range documents {
+		catalog.Add(doc.body)
+		switch {
+		case doc.inCRDs && r.install.SkipCRDs, !doc.runs(!r.install.NoHooks, r.install.Tests && !r.install.NoHooks):
+		case doc.inCRDs:
+			crds = append(crds, r.objects(doc)...)
+		default:
+			templated = append(templated, r.objects(doc)...)
+		}
+	}
+	// A patch sees an object before the release gives it a namespace, and never sees crds/.
+	if r.install.PostRender != nil {
+		var err error
+		if templated, err = r.install.PostRender(templated); err != nil {
+			return err
+		}
+	}
+	forms := r.secrets.forms()
+	for _, o := range templated {
+		o.MarkSecret(forms...)
+	}
+	for _, o := range slices.Concat(crds, templated) {
+		o.Body.ClearLines()
+		r.adopt(o, "")
+		o = read.SetNamespace(o, r.install.Namespace, catalog)
+		r.addFindings(read.CheckTypes(o), o.Via, o.Doubt)
+		r.out.Objects = append(r.out.Objects, o)
+	}
+	return nil
+}
+
+// objects reads a copy of a document, which may be a list.
+func (r *release) objects(doc document) []*model.Object {
+	result := read.Objects([]yamldoc.Document{{Root: doc.body.Clone()}}, read.Source{File: r.install.File, Rendered: true})
+	for _, o := range result.Objects {
+		o.InCRDs, o.Doubt = doc.inCRDs, doc.doubt
+		r.adopt(o, doc.template)
+	}
+	r.addFindings(result.Findings, r.via(doc.template), r.doubt(doc.doubt))
+	for _, entry := range result.Unchecked {
+		r.unchecked(entry.Cause, fmt.Sprintf("the kind of an object in %s is unknown", doc.template), fixValues)
+	}
+	return result.Objects
+}
+
+func (r *release) adopt(o *model.Object, template string) {
+	o.Pos, o.Appliers, o.Templated, o.Doubt = r.install.Pos, []model.Ref{r.install.Owner}, true, r.doubt(o.Doubt)
+	if o.Via == nil {
+		o.Via = r.via(template)
+	}
+}
+
+func (r *release) doubt(own string) string {
+	if r.install.ValuesMissing {
+		return cmp.Or(own, doubtValues)
+	}
+	return own
+}
+
+func (r *release) via(template string) []string {
+	via := slices.Clone(r.install.Via)
+	if owner := r.install.Owner.String(); !slices.Contains(via, owner) {
+		via = append(via, owner)
+	}
+	if template != "" {
+		via = append(via, template)
+	}
+	return via
+}
+
+func (r *release) addFindings(findings []model.Finding, via []string, doubt string) {
+	for _, f := range findings {
+		f.Pos, f.Via, f.Message = r.install.Pos, via, r.secrets.tidy(f.Message)
+		if doubt != "" {
+			f.Severity, f.Message = model.Warning, f.Message+" ("+doubt+")"
+		}
+		r.out.Findings = append(r.out.Findings, f)
+	}
+}
