@@ -64,5 +64,7 @@ type Unchecked struct {
 	Cause string `json:"cause,omitempty"`
 	// Fix is what would settle it.
 	Fix string `json:"fix,omitempty"`
+	// IfRead marks an entry that counts only if some rule reads the object's kind.
+	IfRead bool `json:"-"`
 	Pos
 }

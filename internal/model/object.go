@@ -103,6 +103,8 @@ type Terraform struct {
 	IgnoreChanges []tree.Path
 	// IgnoreAnnotations and IgnoreLabels are the provider's regular expressions.
 	IgnoreAnnotations, IgnoreLabels []string
+	// Planned is set if it comes from a plan, which shows neither IgnoreChanges nor the provider's patterns.
+	Planned bool
 	// Added are the paths in Body of values that the provider sends and the author did not write.
 	Added []tree.Path
 }

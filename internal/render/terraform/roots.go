@@ -1,0 +1,130 @@
+package terraform
+
+import (
+	"context"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/clustervet/clustervet/internal/render/terraform/eval"
+	"github.com/clustervet/clustervet/internal/repo"
+	"github.com/clustervet/clustervet/internal/work"
+)
+
+// Roots returns the folders that no module in view calls. It also returns the files
+// that cannot be parsed and that no root uses, for Render to report.
+func (t *Renderer) Roots(ctx context.Context, files, paths []string) []string {
+	files = slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !repo.IsTerraform(filepath.Base(file)) })
+	var dirs []string
+	g := graph{calls: map[string][]string{}, hasModule: map[string]bool{}, given: map[string]bool{}, included: map[string]bool{}}
+	for _, file := range files {
+		dir := filepath.Dir(file)
+		if _, seen := g.hasModule[dir]; !seen {
+			dirs = append(dirs, dir)
+		}
+		g.hasModule[dir] = g.hasModule[dir] || filepath.Ext(file) == ".tf"
+	}
+	for _, path := range slices.Concat(paths, t.repo.Paths) {
+		if repo.IsTerraform(filepath.Base(path)) {
+			path = filepath.Dir(path)
+		}
+		g.given[path] = true
+	}
+	for next := dirs; len(next) > 0 && ctx.Err() == nil; {
+		next = g.add(next, work.Map(next, t.sources.Calls))
+	}
+	for _, dir := range dirs {
+		_, includes := t.sources.Unit(dir)
+		for _, file := range includes {
+			g.included[file] = true
+		}
+	}
+
+	roots := g.starts(dirs, func(dir string) bool { return t.isUnit(&g, dir) }, func(dir string) bool {
+		return g.hasModule[dir] && (g.given[dir] || !t.underModules(dir))
+	})
+	reached := g.reach(roots)
+	for _, file := range files {
+		if !reached[filepath.Dir(file)] && !g.included[file] && len(t.sources.Trouble(file)) > 0 {
+			roots = append(roots, file)
+		}
+	}
+	slices.Sort(roots)
+	return roots
+}
+
+// isUnit reports whether Terragrunt applies a module in dir. A file that units include is no unit itself.
+func (t *Renderer) isUnit(g *graph, dir string) bool {
+	hasSource, _ := t.sources.Unit(dir)
+	return hasSource && !g.included[filepath.Join(dir, eval.UnitFile)]
+}
+
+func (t *Renderer) underModules(dir string) bool {
+	rel, err := filepath.Rel(t.repo.Root, dir)
+	return err == nil && slices.Contains(strings.Split(filepath.ToSlash(rel), "/"), "modules")
+}
+
+// graph is which folder calls which.
+type graph struct {
+	calls map[string][]string
+	// hasModule holds the folders with .tf files, given the PATHs, and included the files that units include.
+	hasModule, given, included map[string]bool
+}
+
+// add records the calls of dirs, and returns the folders that are new.
+func (g *graph) add(dirs []string, calls [][]string) (next []string) {
+	for i, dir := range dirs {
+		g.calls[dir] = calls[i]
+	}
+	for _, called := range slices.Concat(calls...) {
+		if _, seen := g.calls[called]; !seen {
+			g.calls[called] = nil
+			next = append(next, called)
+		}
+	}
+	return next
+}
+
+// starts picks the units, and the eligible folders that nothing calls.
+func (g *graph) starts(dirs []string, unit, eligible func(string) bool) []string {
+	called := map[string]bool{}
+	for _, calls := range g.calls {
+		for _, dir := range calls {
+			called[dir] = true
+		}
+	}
+	var roots, uncalled []string
+	for _, dir := range dirs {
+		if unit(dir) || !called[dir] && eligible(dir) {
+			roots = append(roots, dir)
+		}
+		if !called[dir] {
+			uncalled = append(uncalled, dir)
+		}
+	}
+	// Modules that only call one another would go unseen, so the first of each such circle is a root.
+	reached := g.reach(slices.Concat(roots, uncalled))
+	for _, dir := range dirs {
+		if reached[dir] || !eligible(dir) {
+			continue
+		}
+		if circle := g.reach(g.calls[dir]); circle[dir] {
+			roots = append(roots, dir)
+			maps.Copy(reached, circle)
+		}
+	}
+	return roots
+}
+
+// reach returns dirs and all that they call.
+func (g *graph) reach(dirs []string) map[string]bool {
+	reached := map[string]bool{}
+	for todo := slices.Clone(dirs); len(todo) > 0; todo = todo[1:] {
+		if dir := todo[0]; !reached[dir] {
+			reached[dir] = true
+			todo = append(todo, g.calls[dir]...)
+		}
+	}
+	return reached
+}
