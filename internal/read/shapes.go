@@ -96,7 +96,7 @@ var (
 var (
 	role      = object(fields{"rules": listOf(mapping(all(texts, "apiGroups", "resources", "resourceNames", "verbs")))})
 	reference = mapping(all(text, "kind", "name", "namespace"))
-	binding   = object(fields{"roleRef": reference, "subjects": listOf(reference)})
+	binding   = object(fields{"roleRef": mapping(all(text, "kind", "name")), "subjects": listOf(reference)})
 	policy    = withSpec(all(boolean, "background", "admission"), fields{"rules": listOf(mapping(all(text, "name"), all(anyMap, "match", "exclude")))})
 )
 

@@ -6,35 +6,63 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
 )
 
-// gitPatterns are the lines of the .gitignore files that apply in a folder, outermost first.
-type gitPatterns []gitignore.Pattern
-
-func steps(abs string) []string {
-	return strings.FieldsFunc(filepath.ToSlash(abs), func(r rune) bool { return r == '/' })
+// gitPattern is one line of a .gitignore. go-git's matcher will not do: it applies
+// a folder's match to the files in it, so that "!*/" brings everything back.
+type gitPattern struct {
+	dir, glob string
+	// An anchored pattern matches the path below dir, and any other the last name alone.
+	anchored, negated, folderOnly bool
 }
+
+// gitPatterns are those that apply in a folder, outermost first.
+type gitPatterns []gitPattern
+
+// Braces are plain characters to git.
+var escapeBraces = strings.NewReplacer(`\\`, `\\`, `\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`)
 
 // with adds the patterns of dir's own .gitignore.
 func (p gitPatterns) with(dir string) gitPatterns {
 	p = slices.Clip(p)
-	domain := steps(dir)
 	text := strings.TrimPrefix(string(gitFile(filepath.Join(dir, ".gitignore"))), "\ufeff")
 	for line := range strings.Lines(text) {
-		if line = strings.TrimRight(line, "\r\n"); strings.TrimSpace(line) != "" && line[0] != '#' {
-			p = append(p, gitignore.ParsePattern(line, domain))
+		if line = strings.TrimRight(line, " \r\n"); line == "" || line[0] == '#' {
+			continue
+		}
+		if strings.HasSuffix(line, `\`) {
+			line += " "
+		}
+		pattern := gitPattern{dir: dir}
+		line, pattern.negated = strings.CutPrefix(line, "!")
+		line, pattern.folderOnly = strings.CutSuffix(line, "/")
+		if strings.HasSuffix(line, "/**") {
+			line += "/*" // what is in the folder, and not the folder itself
+		}
+		pattern.anchored = strings.Contains(line, "/")
+		if pattern.glob = escapeBraces.Replace(strings.TrimPrefix(line, "/")); doublestar.ValidatePattern(pattern.glob) {
+			p = append(p, pattern)
 		}
 	}
 	return p
 }
 
+// match looks at the path alone; the walk never enters an ignored folder.
 func (p gitPatterns) match(abs string, isDir bool) bool {
-	return len(p) > 0 && gitignore.NewMatcher(p).Match(steps(abs), isDir)
+	base := filepath.Base(abs)
+	for _, pattern := range slices.Backward(p) {
+		name := base
+		if pattern.anchored {
+			name = strings.TrimPrefix(filepath.ToSlash(abs[len(pattern.dir):]), "/")
+		}
+		if (isDir || !pattern.folderOnly) && doublestar.MatchUnvalidated(pattern.glob, name) {
+			return !pattern.negated
+		}
+	}
+	return false
 }
 
-// inherited returns the patterns that the folders from the root down to dir's parent
-// give. Those that hide dir itself are dropped, since it was asked for by name.
+// inherited returns the patterns of the folders from the root down to dir's parent.
 func (r *Repo) inherited(dir string) gitPatterns {
 	var patterns gitPatterns
 	for _, above := range slices.Backward(slices.Collect(upward(dir))[1:]) {
@@ -42,10 +70,7 @@ func (r *Repo) inherited(dir string) gitPatterns {
 			patterns = patterns.with(above)
 		}
 	}
-	if !patterns.match(dir, true) {
-		return patterns
-	}
-	return slices.DeleteFunc(patterns, func(p gitignore.Pattern) bool { return p.Match(steps(dir), true) == gitignore.Exclude })
+	return patterns
 }
 
 // ignores reports whether one of the config's globs matches.

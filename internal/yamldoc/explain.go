@@ -10,6 +10,7 @@ import (
 
 const (
 	tabCause    = "a tab is used for indentation"
+	quoteCause  = "a quote is not closed"
 	indentCause = "the indentation does not line up with the lines above"
 )
 
@@ -31,8 +32,8 @@ var causes = []struct {
 	{"did not find expected ',' or ']'", "a [ is not closed, or a comma is missing after it", true},
 	{"did not find expected ',' or '}'", "a { is not closed, or a comma is missing after it", true},
 	{"did not find expected node content", "a value is missing, or a bracket is not closed", false},
-	{"unexpected end of stream", "a quote is not closed", true},
-	{"unexpected document indicator", "a quote is not closed", true},
+	{"unexpected end of stream", quoteCause, true},
+	{"unexpected document indicator", quoteCause, true},
 	{"unknown escape character", "a backslash in double quotes starts no known escape; use single quotes", false},
 	{"hexdecimal number", `a \x, \u or \U in double quotes is not followed by its digits; use single quotes`, false},
 	{"unknown anchor", "an alias has no anchor above it in this document; a value that starts with * needs quotes", false},
@@ -63,9 +64,15 @@ func (c chunk) explain(decoder *yaml.Decoder, err error) *Error {
 			break
 		}
 	}
-	lines := strings.Split(strings.TrimSuffix(c.text, "\n"), "\n")
-	out.Line = min(out.Line, len(lines)-1)
-	line := lines[out.Line]
+	above, line := "", ""
+	for number, rest := 0, c.text; number <= out.Line; number++ {
+		if rest == "" {
+			out.Line = number - 1
+			break
+		}
+		above = c.text[:len(c.text)-len(rest)]
+		line, rest, _ = strings.Cut(rest, "\n")
+	}
 	indent := line[:len(line)-len(strings.TrimLeft(line, " \t"))]
 	switch {
 	case strings.Contains(problem, "exceeded max depth"):
@@ -76,20 +83,40 @@ func (c chunk) explain(decoder *yaml.Decoder, err error) *Error {
 		out.Line, out.Msg = c.lineOf(strings.IndexByte(c.text, 0)), "the text holds NUL bytes: it is binary, or UTF-16 with no byte order mark"
 	case at.offset > 0:
 		out.Line = c.lineOf(at.offset)
-	case conflictMarker.MatchString(c.text):
-		out.Line, out.Msg = c.lineOf(conflictMarker.FindStringIndex(c.text)[0]), "a merge conflict is not resolved"
+	case strings.HasPrefix(line, conflictMarker), strings.Contains(c.text, "\n"+conflictMarker):
+		out.Line, out.Msg = c.lineOf(strings.Index(c.text, conflictMarker)), "a merge conflict is not resolved"
 	case strings.Contains(indent, "\t"):
 		out.Msg = tabCause
 	case strings.HasPrefix(line[len(indent):], "\u00a0"):
 		out.Msg = "a no-break space is used for indentation"
 	case out.Msg == indentCause && at.column > len(indent):
 		out.Msg = "text follows a closing quote or bracket; if it belongs to the value, quote all of it"
+		if opening := strayQuote(above, line); opening >= 0 {
+			out.Line, out.Msg = c.lineOf(opening), quoteCause
+		}
 	}
 	out.Line += c.line
 	return out
 }
 
-var conflictMarker = regexp.MustCompile(`(?m)^<<<<<<< `)
+var quotedValue = regexp.MustCompile(`^[^'"]*[:-] +(['"])`)
+
+// strayQuote finds a quote in above that was left open, so that the one that
+// starts the value on line closes it. It returns its offset, or -1.
+func strayQuote(above, line string) int {
+	quote := quotedValue.FindStringSubmatch(line)
+	if quote == nil {
+		return -1
+	}
+	at := strings.LastIndex(above, quote[1])
+	opening := above[strings.LastIndexByte(above[:at+1], '\n')+1 : at+1]
+	if at < 0 || quotedValue.FindString(opening) != opening {
+		return -1
+	}
+	return at
+}
+
+const conflictMarker = "<<<<<<< "
 
 // lineOf counts the lines before a byte of the chunk.
 func (c chunk) lineOf(offset int) int {

@@ -55,6 +55,8 @@ func brokenJSON(c chunk, err error) Document {
 		doc.Err = tooDeep(doc.Err.Line)
 	case strings.Contains(problem, "in string"):
 		doc.Err.Msg = "a JSON string is not closed, or holds a bad escape or a control character"
+	case strings.HasPrefix(c.text[at:], "//"), strings.HasPrefix(c.text[at:], "/*"):
+		doc.Err.Msg = "JSON has no comments"
 	case strings.Contains(problem, "after object key:value pair"), strings.Contains(problem, "after array element"):
 		doc.Err.Msg = "a comma or a closing bracket is missing in the JSON before this point"
 	case strings.Contains(problem, "after object key"):

@@ -61,6 +61,8 @@ type converter struct {
 	duplicates []Duplicate
 	// inAlias counts the open aliases; a duplicate is noted only where it is written.
 	inAlias int
+	// inMerge counts the open merges, which nest without making the tree deeper.
+	inMerge int
 	err     *Error
 }
 
@@ -80,7 +82,7 @@ func (c *converter) value(node *yaml.Node, depth int) (out tree.Node) {
 		c.inAlias--
 	case node.Kind == yaml.ScalarNode:
 		out.Kind, out.Text = c.scalar(node)
-	case depth > MaxDepth:
+	case depth+c.inMerge > MaxDepth:
 		c.err = tooDeep(line)
 	case node.Kind == yaml.MappingNode:
 		out.Kind, out.Kids = tree.Map, c.fields(node, depth)
@@ -90,7 +92,9 @@ func (c *converter) value(node *yaml.Node, depth int) (out tree.Node) {
 			out.Kids[i] = c.value(item, depth+1)
 		}
 	}
-	out.Line = int32(line)
+	if out.Line = int32(line); len(out.Kids) == 0 {
+		out.Kids = nil
+	}
 	return out
 }
 
@@ -179,7 +183,9 @@ func (c *converter) merged(node *yaml.Node, depth int) []tree.Node {
 	var fields []tree.Node
 	var index keyIndex
 	for _, source := range sources {
+		c.inMerge++
 		mapping := c.value(source, depth)
+		c.inMerge--
 		if mapping.Kind != tree.Map {
 			c.fail(source, "<< needs a mapping, or a list of mappings")
 			return nil

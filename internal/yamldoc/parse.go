@@ -97,7 +97,8 @@ func (c chunk) parse(dialect Dialect, aliases *budget) []Document {
 	if !ok {
 		doc = c.parseLibrary(dialect, aliases)
 	}
-	if doc.Err != nil && !doc.Err.Limit && len(docs) > 0 {
+	// It is neither JSON nor YAML. It starts as JSON, whose account is the better one unless a limit is the cause.
+	if doc.Err != nil && (len(docs) > 1 || len(docs) == 1 && !doc.Err.Limit) {
 		return docs
 	}
 	doc.Text = c.text
