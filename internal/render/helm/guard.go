@@ -18,7 +18,7 @@ const (
 	// maxOutput bounds the output of one release, and any one value.
 	maxOutput = 100 << 20
 	// maxPrinted is higher, since a text counts again at each include that it passes through.
-	maxPrinted = 2 * maxOutput
+	maxPrinted = maxOutput * 5 / 4
 	// maxSteps bounds the turns of loops and the includes of one release, and the length of a list.
 	maxSteps = 1_000_000
 	// maxFrames is about 400 nested includes.
