@@ -14,6 +14,7 @@ import (
 
 	"github.com/clustervet/clustervet/internal/render"
 	"github.com/clustervet/clustervet/internal/repo"
+	"github.com/clustervet/clustervet/internal/work"
 )
 
 // Options say where charts are. Paths are absolute.
@@ -48,7 +49,7 @@ type Finder struct {
 	disk   disk
 	places []func() []candidate
 	remote *remote
-	loaded Memo[*source]
+	loaded work.Attempts[*source]
 	used   sync.Map
 }
 

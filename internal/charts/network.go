@@ -14,6 +14,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/clustervet/clustervet/internal/work"
 )
 
 const (
@@ -40,7 +42,7 @@ type network struct {
 	pause, maxPause time.Duration
 
 	slots chan struct{}
-	hosts Memo[*host]
+	hosts work.Attempts[*host]
 }
 
 // host is what the run has learnt of one server.

@@ -9,6 +9,8 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+
+	"github.com/clustervet/clustervet/internal/work"
 )
 
 // server is a chart repository, or a chart's place in a registry.
@@ -29,8 +31,8 @@ type remote struct {
 	network  *network
 	logins   func() *logins
 
-	found, downloaded Memo[*source]
-	lists             Memo[[]candidate]
+	found, downloaded work.Attempts[*source]
+	lists             work.Attempts[[]candidate]
 }
 
 func newRemote(opts Options) *remote {

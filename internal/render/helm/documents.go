@@ -2,6 +2,7 @@ package helm
 
 import (
 	"fmt"
+	"iter"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -79,6 +80,31 @@ func parseDocuments(name string, text []byte, inCRDs bool) ([]document, error) {
 		documents = append(documents, document{template: name, body: doc.Root, inCRDs: inCRDs})
 	}
 	return documents, nil
+}
+
+// counterparts pairs each templated document with the same one in another rendering,
+// or with nil if that has none like it. It leaves out those that it cannot match up.
+func counterparts(documents, others []document) iter.Seq2[*document, *tree.Node] {
+	type origin struct{ template, kind string }
+	group := func(documents []document) map[origin][]*document {
+		groups := map[origin][]*document{}
+		for i, doc := range documents {
+			if key := (origin{doc.template, doc.body.Str("kind")}); !doc.inCRDs {
+				groups[key] = append(groups[key], &documents[i])
+			}
+		}
+		return groups
+	}
+	return func(yield func(*document, *tree.Node) bool) {
+		theirs := group(others)
+		for key, ours := range group(documents) {
+			for i, doc := range ours {
+				if len(theirs[key]) == 0 && !yield(doc, nil) || len(theirs[key]) == len(ours) && !yield(doc, theirs[key][i].body) {
+					return
+				}
+			}
+		}
+	}
 }
 
 var lifecycleHooks = strings.Fields("pre-install post-install pre-upgrade post-upgrade pre-rollback post-rollback pre-delete post-delete")

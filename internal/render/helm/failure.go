@@ -21,6 +21,7 @@ var (
 	excuseLookup      = excuse{"its chart looks up objects in the cluster", "Set the values that the chart would look up."}
 	excuseAPI         = excuse{"its chart needs an API that nothing in view installs", "List the API's group in flux.preinstalled or flux.provides."}
 	excuseLimit       = excuse{"its templates run too long", "Shorten the chart's loops."}
+	excuseInternal    = excuse{"clustervet has a fault", "Report it, with the chart and the values."}
 	excuseInterrupted = excuse{"it was interrupted", "Run again, with a longer --timeout."}
 )
 
@@ -79,6 +80,30 @@ func (s secrets) forms() []string {
 		forms = append(forms, base64.StdEncoding.EncodeToString([]byte(text)))
 	}
 	return forms
+}
+
+// derivedTexts finds what the templates made of secrets, however they changed them:
+// the texts that are others in masked, the same release with the secrets replaced.
+func derivedTexts(documents, masked []document) []string {
+	var texts []string
+	var compare func(n, other *tree.Node)
+	compare = func(n, other *tree.Node) {
+		switch {
+		case other == nil || other.Kind != n.Kind:
+		case n.Kind == tree.String && n.Text != other.Text:
+			texts = append(texts, n.Text)
+		case len(n.Kids) == len(other.Kids):
+			for i := range n.Kids {
+				if n.Kids[i].Key == other.Kids[i].Key {
+					compare(&n.Kids[i], &other.Kids[i])
+				}
+			}
+		}
+	}
+	for doc, other := range counterparts(documents, masked) {
+		compare(doc.body, other)
+	}
+	return sortedSet(texts)
 }
 
 // tidy makes a library's message one short line, with no secret in it.

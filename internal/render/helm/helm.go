@@ -24,6 +24,7 @@ import (
 	"github.com/clustervet/clustervet/internal/render"
 	"github.com/clustervet/clustervet/internal/repo"
 	"github.com/clustervet/clustervet/internal/tree"
+	"github.com/clustervet/clustervet/internal/work"
 	"github.com/clustervet/clustervet/internal/yamldoc"
 )
 
@@ -37,11 +38,11 @@ type Renderer struct {
 	finder  *charts.Finder
 	workers chan struct{}
 
-	outcomes charts.Memo[*outcome]
-	metered  charts.Memo[[]byte]
-	crds     charts.Memo[[]document]
-	schemas  charts.Memo[*jsonschema.Schema]
-	builtin  charts.Memo[[]string]
+	outcomes work.Attempts[*outcome]
+	metered  work.Attempts[[]byte]
+	crds     work.Attempts[[]document]
+	schemas  work.Attempts[*jsonschema.Schema]
+	builtin  work.Attempts[[]string]
 }
 
 var _ render.Installer = (*Renderer)(nil)
@@ -80,8 +81,15 @@ func (r *Renderer) Standalone(ctx context.Context, path, namespace string) *rend
 }
 
 // Install renders one release.
-func (r *Renderer) Install(ctx context.Context, install *render.Install, target render.Target) model.Output {
+func (r *Renderer) Install(ctx context.Context, install *render.Install, target render.Target) (out model.Output) {
 	rel := newRelease(install)
+	defer func() {
+		if cause := recover(); cause != nil {
+			rel = newRelease(install)
+			rel.report(&outcome{failure: fmt.Errorf("%v", cause), excuse: excuseInternal})
+			out = rel.out
+		}
+	}()
 	req := charts.Request{Name: install.Chart, Version: install.Version, ChartSource: install.Source}
 	c, err := r.finder.Find(ctx, req)
 	if err == nil {
@@ -96,14 +104,17 @@ func (r *Renderer) Install(ctx context.Context, install *render.Install, target 
 		return rel.out
 	}
 
-	work := &job{renderer: r, chart: c, install: install, target: target, secrets: rel.secrets}
-	result, err := r.outcomes.Do(work.key(), func() (*outcome, error) {
+	j := &job{renderer: r, chart: c, install: install, target: target, secrets: rel.secrets}
+	result, err := r.outcomes.Do(j.key(), func() (*outcome, error) {
 		r.workers <- struct{}{}
 		defer func() { <-r.workers }()
-		return work.run(ctx), ctx.Err()
+		return j.run(ctx), nil
 	})
-	if err != nil {
-		result = &outcome{failure: err, excuse: excuseInterrupted}
+	switch {
+	case ctx.Err() != nil:
+		result = &outcome{failure: ctx.Err(), excuse: excuseInterrupted}
+	case err != nil:
+		result = &outcome{failure: err, excuse: excuseInternal}
 	}
 	rel.report(result)
 	return rel.out

@@ -113,7 +113,7 @@ func TestWhichFailuresAreCertain(t *testing.T) {
 func TestMissingValuesCastDoubt(t *testing.T) {
 	f := newFixture(t, probe(`a: {{ required "give a" .Values.a }}`), "a: b")
 	f.install.ValuesMissing = true
-	f.want(t, "a: b?")
+	f.want(t, "unchecked: *not in view* | a: b?")
 	f.install.Values = nil
 	f.want(t, "unchecked: *give a")
 }
@@ -166,9 +166,9 @@ func TestSecretsStayOutOfErrors(t *testing.T) {
 			t.Errorf("%s: the secret is in %s", template, got)
 		}
 	}
-	files := probe("plain: a-{{ .Values.word }}\nencoded: {{ b64enc .Values.word }}")
+	files := probe("plain: a-{{ .Values.word }}\nencoded: {{ b64enc .Values.word }}\nchanged: {{ upper .Values.word }}\nother: kept")
 	files["values.schema.json"] = `{"properties": {"word": {"pattern": "lily$"}}}`
-	for value, want := range map[string]string{secret: "plain: <redacted> encoded: <redacted>", "abc": "*word: does not satisfy pattern"} {
+	for value, want := range map[string]string{secret: "plain: <redacted> encoded: <redacted> changed: <redacted> other: kept", "abc": "*word: does not satisfy pattern"} {
 		f := newFixture(t, files, "word: "+value)
 		f.install.Values.Get("word").Secret = true
 		f.want(t, want)

@@ -27,6 +27,8 @@ type job struct {
 // outcome is what a chart gave. It is shared, and never changed.
 type outcome struct {
 	documents []document
+	// derived are the texts in them that were made from secrets.
+	derived []string
 	// missing has the cause for each enabled dependency that was not found.
 	missing []error
 	failure error
@@ -49,6 +51,11 @@ type variant struct {
 func (j *job) run(ctx context.Context) *outcome {
 	out := j.attempt(ctx, variant{})
 	if out.failure == nil {
+		if len(j.secrets) > 0 {
+			if other := j.attempt(ctx, variant{masked: true}); other.failure == nil {
+				out.derived = derivedTexts(out.documents, other.documents)
+			}
+		}
 		if j.install.Values.HasUnknown() {
 			if other := j.attempt(ctx, variant{unset: true}); other.failure == nil {
 				blur(out.documents, other.documents)
@@ -58,7 +65,7 @@ func (j *job) run(ctx context.Context) *outcome {
 	}
 	out.excuse = j.excuse(ctx, out)
 	if failed, ok := errors.AsType[*templateError](out.failure); ok && len(j.secrets) > 0 {
-		out.failure = failed.without(j.attempt(ctx, variant{masked: true}).failure)
+		out.failure = failed.without(j.attempt(ctx, variant{masked: true, everyAPI: out.excuse == excuse{}}).failure)
 	}
 	return out
 }

@@ -58,20 +58,23 @@ func (r *release) unavailable(chart string, err error) {
 }
 
 func (r *release) report(result *outcome) {
+	if r.install.ValuesMissing && result.failure == nil {
+		r.unchecked("some of a release's values are not in view", "some of the release's values are not in view, so it is rendered without them", fixValues)
+	}
 	if len(result.missing) > 0 {
 		r.unchecked("a dependency of a release's chart is not available",
 			fmt.Sprintf("the chart's dependency is not available: %s", joinErrors(result.missing)), fixChart)
 	}
 	failure, why := result.failure, result.excuse
 	if failure == nil {
-		if failure = r.place(result.documents); failure != nil {
+		if failure = r.place(result); failure != nil {
 			failure, why = fmt.Errorf("post-rendering: %w", failure), r.postRenderExcuse(result)
 		}
 	}
 	switch {
 	case failure == nil:
 		r.summary.Rendered = true
-		r.summary.Whole = len(r.out.Unchecked) == 0 && !r.install.ValuesMissing
+		r.summary.Whole = len(r.out.Unchecked) == 0
 	case why == excuse{}:
 		r.fail("Helm cannot install the release: "+failure.Error(), "Correct the release or its chart, as the message says.")
 	default:
@@ -103,10 +106,10 @@ func (r *release) postRenderExcuse(result *outcome) excuse {
 }
 
 // place adds the objects that the release applies, or none if its post-renderer fails.
-func (r *release) place(documents []document) error {
+func (r *release) place(result *outcome) error {
 	var crds, templated []*model.Object
 	catalog := kube.Catalog{}
-	for _, doc := range documents {
+	for _, doc := range result.documents {
 		catalog.Add(doc.body)
 		switch {
 		case doc.inCRDs && r.install.SkipCRDs, !doc.runs(!r.install.NoHooks, r.install.Tests && !r.install.NoHooks):
@@ -123,7 +126,7 @@ func (r *release) place(documents []document) error {
 			return err
 		}
 	}
-	forms := r.secrets.forms()
+	forms := append(r.secrets.forms(), result.derived...)
 	for _, o := range templated {
 		o.MarkSecret(forms...)
 	}

@@ -77,30 +77,16 @@ func numberFuncs() template.FuncMap {
 // blur finds what depends on an unknown value without holding its placeholder, as
 // after `if`, `int` or `b64enc`. unset is the same release with those values empty.
 func blur(documents, unset []document) {
-	type origin struct{ template, kind string }
-	others := map[origin][]*tree.Node{}
-	for _, doc := range unset {
-		key := origin{doc.template, doc.body.Str("kind")}
-		others[key] = append(others[key], doc.body)
-	}
-	counts := map[origin]int{}
-	for _, doc := range documents {
-		counts[origin{doc.template, doc.body.Str("kind")}]++
-	}
-	for i := range documents {
-		doc := &documents[i]
-		key := origin{doc.template, doc.body.Str("kind")}
-		switch {
-		case doc.inCRDs:
-		case len(others[key]) == 0:
+	for doc, other := range counterparts(documents, unset) {
+		if other == nil {
 			doc.doubt = "whether the chart makes this object depends on a value that is unknown"
-		case len(others[key]) == counts[key]:
-			name := doc.body.Get("metadata", "name").Clone()
-			blurValue(doc.body, others[key][0])
-			if name != nil {
-				doc.body.Set(name, "metadata", "name")
-			}
-			others[key], counts[key] = others[key][1:], counts[key]-1
+			continue
+		}
+		// A name stays as it is written, for others to refer to.
+		name := doc.body.Get("metadata", "name").Clone()
+		blurValue(doc.body, other)
+		if name != nil {
+			doc.body.Set(name, "metadata", "name")
 		}
 	}
 }
