@@ -130,3 +130,14 @@ func TestMarkSecret(t *testing.T) {
 	}
 	expect(t, "a short secret counts only whole", shown, []string{RedactedText, "other", RedactedText, "1420"})
 }
+
+func TestRedact(t *testing.T) {
+	for text, want := range map[string]string{
+		"got hunter2, hunter2-more": "got <redacted>, <redacted>",
+		`bad value "a\tb c"`:        `bad value "<redacted>"`,
+		"decoded: swordfish":        "decoded: <redacted>",
+		"42 is not 1420, (42)":      "<redacted> is not 1420, (<redacted>)",
+	} {
+		expect(t, text, Redact(text, []string{"hunter2", "hunter2-more", "a\tb c", "c3dvcmRmaXNo", "42", ""}), want)
+	}
+}

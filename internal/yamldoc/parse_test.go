@@ -84,7 +84,7 @@ func TestDialects(t *testing.T) {
 	for text, want := range map[string][3]string{
 		"[yes, Off, n, yEs, 'on']": {`[true false false "yEs" "on"]`, `["yes" "Off" "n" "yEs" "on"]`, `["yes" "Off" "n" "yEs" "on"]`},
 		"[True, ~, NULL, 0644]":    {`[true null null 420]`, `[true null null 420]`, `["True" null null "0644"]`},
-		"[1.30, 08, .5, 0x1F]":     {`[1.30f 8f 0.5f 31]`, `[1.30f 8f 0.5f 31]`, `["1.30" "08" ".5" "0x1F"]`},
+		"[1.30, 08, .5, 0x1F]":     {`[1.30f 8 0.5f 31]`, `[1.30f 8 0.5f 31]`, `["1.30" "08" ".5" "0x1F"]`},
 		"{on: 1, 010: 2, 'no': 3}": {`{true:1 8:2 no:3}`, `{on:1 010:2 no:3}`, `{on:"1" 010:"2" no:"3"}`},
 		`{"a": 1.10, "b": true}`:   {`{a:1.10f b:true}`, `{a:1.10f b:true}`, `{a:"1.10" b:"true"}`},
 		"[&a yes, *a]":             {`[true true]`, `["yes" "yes"]`, `["yes" "yes"]`},

@@ -2,6 +2,7 @@ package yamldoc
 
 import (
 	"encoding/json"
+	"math"
 	"strconv"
 	"strings"
 
@@ -85,6 +86,8 @@ func number(text string) (tree.Kind, string) {
 		return tree.String, text
 	case json.Valid([]byte(text)):
 		return tree.Float, text
+	case f == math.Trunc(f) && math.Abs(f) < math.MaxInt64:
+		return tree.Int, strconv.FormatInt(int64(f), 10)
 	default:
 		return tree.Float, strconv.FormatFloat(f, 'g', -1, 64)
 	}
