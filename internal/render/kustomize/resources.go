@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/clustervet/clustervet/internal/model"
+	"github.com/clustervet/clustervet/internal/read"
 	"github.com/clustervet/clustervet/internal/repo"
 	"github.com/clustervet/clustervet/internal/tree"
 	"github.com/clustervet/clustervet/internal/yamldoc"
@@ -199,4 +200,19 @@ func refOf(root *tree.Node) model.Ref {
 		APIVersion: root.Written("apiVersion"), Kind: root.Written("kind"),
 		Namespace: root.Written("metadata", "namespace"), Name: root.Written("metadata", "name"),
 	}
+}
+
+// ReadAs sorts root, the caller's own copy of the manifest, into an object or a finding.
+func (m Manifest) ReadAs(root *tree.Node) read.Result {
+	root.Line = int32(m.Line)
+	return read.Objects([]yamldoc.Document{{Root: root}}, read.Source{File: m.File, Rendered: true})
+}
+
+// Output is the objects of a build that no Flux Kustomization asked for, with its gaps and failure.
+func (r *Result) Output() model.Output {
+	out := r.Report(nil)
+	for _, m := range r.Manifests {
+		out.Add(m.ReadAs(m.Root.Clone()).Output)
+	}
+	return out
 }

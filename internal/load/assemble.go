@@ -1,0 +1,119 @@
+package load
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/clustervet/clustervet/internal/kube"
+	"github.com/clustervet/clustervet/internal/model"
+	"github.com/clustervet/clustervet/internal/read"
+	"github.com/clustervet/clustervet/internal/render/apply"
+	"github.com/clustervet/clustervet/internal/tree"
+)
+
+const groupArgo = "argoproj.io"
+
+func isArgoApplication(ref model.Ref) bool {
+	return ref.Is(groupArgo, "Application") || ref.Is(groupArgo, "ApplicationSet")
+}
+
+// assemble does what needs the whole cluster: it knows the scope of custom kinds, and every copy of an object.
+func (l *loader) assemble(v *view, c grown) *model.Cluster {
+	cluster := &model.Cluster{Name: c.name, Config: v.config, Output: c.Output}
+	crds := kube.Catalog{}
+	for _, o := range c.Objects {
+		if o.Is("apiextensions.k8s.io", "CustomResourceDefinition") {
+			crds.Add(o.Body)
+		}
+	}
+	releaseNamespaces := map[model.Ref]string{}
+	for _, release := range c.Releases {
+		releaseNamespaces[release.Owner] = release.Namespace
+	}
+	for i, o := range cluster.Objects {
+		namespace := v.config.Namespace
+		if len(o.Appliers) > 0 {
+			namespace = cmp.Or(releaseNamespaces[o.Appliers[0]], namespace)
+		}
+		cluster.Objects[i] = read.SetNamespace(o, namespace, crds)
+	}
+
+	var duplicates []model.Finding
+	cluster.Objects, duplicates = apply.All(cluster.Objects)
+	cluster.Findings = append(cluster.Findings, duplicates...)
+	var overlays []*model.Object
+	for _, r := range c.roots {
+		overlays = append(overlays, l.content(r, v.config).Overlays...)
+	}
+	cluster.Objects = overlay(cluster.Objects, overlays)
+	for _, o := range cluster.Objects {
+		if entry, ok := notFollowed(o); ok {
+			cluster.Unchecked = append(cluster.Unchecked, entry)
+		}
+	}
+	return cluster
+}
+
+// notFollowed describes an object that makes others in a way that is not rendered.
+func notFollowed(o *model.Object) (model.Unchecked, bool) {
+	entry := model.Unchecked{Object: o.Ref, Pos: o.Pos}
+	switch {
+	case isArgoApplication(o.Ref):
+		entry.Reason = "what an Argo CD " + o.Kind + " deploys is not followed"
+		entry.Cause = "an Argo CD application is not followed"
+		entry.Fix = "Pass the folder or chart that it deploys as a PATH, or pipe its rendered manifests to `clustervet check -`."
+	case o.Is("fluxcd.controlplane.io", "ResourceSet"):
+		entry.Reason = "the templates of a Flux Operator ResourceSet are not rendered"
+		entry.Fix = "Pipe the output of `flux-operator build resourceset` to `clustervet check -`."
+	default:
+		return entry, false
+	}
+	return entry, true
+}
+
+// overlay merges labels and annotations that Terraform manages into the objects that they are for.
+func overlay(objects, overlays []*model.Object) []*model.Object {
+	if len(overlays) == 0 {
+		return objects
+	}
+	places := make(map[model.ID]int, len(objects))
+	for i, o := range objects {
+		places[o.ID()] = i
+	}
+	for _, over := range overlays {
+		i, found := places[over.ID()]
+		if !found {
+			if over.Is("", "Namespace") && (over.Name == "default" || strings.HasPrefix(over.Name, "kube-")) {
+				places[over.ID()], objects = len(objects), append(objects, over)
+			}
+			continue
+		}
+		merged := *objects[i]
+		merged.Body = merged.Body.Clone()
+		for _, template := range [][]string{nil, {"spec", "template"}, {"spec", "jobTemplate", "spec", "template"}} {
+			for _, field := range []string{"labels", "annotations"} {
+				mergeMetadata(&merged, over, slices.Concat(template, []string{"metadata", field}))
+			}
+		}
+		merged.MarkSecret(over.Secrets...)
+		objects[i] = &merged
+	}
+	return objects
+}
+
+func mergeMetadata(into, from *model.Object, path []string) {
+	values := from.Body.Get(path...).Clone()
+	if values == nil || into.Body.Get(path...).IsUnknown() {
+		return
+	}
+	if from.File != into.File {
+		values.ClearLines()
+	}
+	if values.Kind != tree.Map {
+		into.Body.Set(values, path...)
+	}
+	for key, value := range values.Fields() {
+		into.Body.Set(value, append(slices.Clip(path), key)...)
+	}
+}

@@ -1,0 +1,70 @@
+package load
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/clustervet/clustervet/internal/config"
+	"github.com/clustervet/clustervet/internal/model"
+	"github.com/clustervet/clustervet/internal/render"
+	"github.com/clustervet/clustervet/internal/render/helm"
+	"github.com/clustervet/clustervet/internal/work"
+)
+
+// charts holds one Helm renderer for each set of chart folders. None is made until a release needs it.
+type charts struct {
+	renderers  work.Memo[string, *helm.Renderer]
+	installers work.Memo[string, *installer]
+
+	mu   sync.Mutex
+	made []*helm.Renderer
+}
+
+func chartFolders(cfg *config.Config) string { return strings.Join(cfg.Flux.Charts, "\n") }
+
+func (l *loader) helm(cfg *config.Config) *helm.Renderer {
+	return l.charts.renderers.Get(chartFolders(cfg), func() *helm.Renderer {
+		own := l.list(append([]string{l.repo.Root}, l.repo.Paths...), l.Config)
+		renderer := helm.New(helm.Options{
+			Repo: l.repo, Folders: cfg.Flux.Charts, RepoCharts: slices.Concat(own.Charts, own.Archives),
+			Offline: l.Offline, Progress: l.Progress,
+		})
+		l.charts.mu.Lock()
+		defer l.charts.mu.Unlock()
+		l.charts.made = append(l.charts.made, renderer)
+		return renderer
+	})
+}
+
+type installer struct {
+	*loader
+	config *config.Config
+}
+
+func (l *loader) installer(cfg *config.Config) render.Installer {
+	return l.charts.installers.Get(chartFolders(cfg), func() *installer { return &installer{l, cfg} })
+}
+
+func (i *installer) Install(ctx context.Context, install *render.Install, target render.Target) model.Output {
+	if i.NoCharts {
+		return model.Output{Releases: []*model.Release{&install.Release}}
+	}
+	i.Progress("rendering " + install.Owner.String())
+	return i.helm(i.config).Install(ctx, install, target)
+}
+
+// unusedCharts is 0 if some releases were not rendered, since those may use any.
+func (l *loader) unusedCharts(folders []string) int {
+	if l.NoCharts || len(l.Clusters) > 0 {
+		return 0
+	}
+	unused := 0
+	for _, folder := range folders {
+		if !slices.ContainsFunc(l.charts.made, func(r *helm.Renderer) bool { return r.Used(folder) }) {
+			unused++
+		}
+	}
+	return unused
+}

@@ -1,0 +1,133 @@
+package load
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/clustervet/clustervet/internal/model"
+	"github.com/clustervet/clustervet/internal/repo"
+	"github.com/clustervet/clustervet/internal/work"
+)
+
+// collect turns the settled views into the result. names are those of all the clusters.
+func (l *loader) collect(outcomes []*outcome, names []string, result *Result) {
+	listing := outcomes[0].listing
+	if outcomes[0].cluster != "" {
+		listing = l.list(l.repo.Paths, l.Config)
+	}
+	loaded, judged := set(listing.Files), map[string]bool{}
+	var unused []*root
+	notRead := map[model.Unchecked]bool{}
+	for _, o := range outcomes {
+		for _, files := range []map[string]bool{o.built, o.read, o.applied} {
+			maps.Copy(loaded, files)
+			maps.Copy(judged, files)
+		}
+		maps.Copy(loaded, set(o.listing.Files))
+		for _, c := range o.clusters {
+			for _, r := range c.roots {
+				judged[r.file()] = true
+			}
+		}
+		for _, entry := range o.listing.Unchecked {
+			if !notRead[entry] {
+				notRead[entry], result.Unchecked = true, append(result.Unchecked, entry)
+			}
+		}
+		unused = slices.Concat(unused, o.left, o.strays)
+	}
+	result.Loaded = func(abs string) bool { return loaded[abs] }
+	l.reportUnreferenced(unused, judged, result)
+
+	for _, o := range outcomes {
+		documents := l.documents(o, listing.Files)
+		wanted := slices.DeleteFunc(slices.Clone(o.clusters), func(c grown) bool { return !l.wants(c.name) })
+		result.Clusters = append(result.Clusters, work.Map(wanted, func(c grown) *model.Cluster {
+			cluster := l.assemble(o.view, c)
+			for _, file := range documents {
+				if l.joins(file.dir, c.name, names) {
+					cluster.Documents = append(cluster.Documents, file.documents...)
+				}
+			}
+			return cluster
+		})...)
+	}
+	result.UnusedCharts = l.unusedCharts(listing.Charts)
+}
+
+type documentFile struct {
+	dir       string
+	documents []model.Document
+}
+
+// documents reads the files that no build takes, for what is in them besides objects.
+func (l *loader) documents(o *outcome, inPaths []string) []documentFile {
+	var files []*root
+	known := map[string]bool{}
+	for _, r := range slices.Concat(o.roots, o.strays) {
+		if known[r.path] = true; (r.kind == plainFile || r.kind == standardInput) && !o.applied[r.file()] {
+			files = append(files, r)
+		}
+	}
+	for _, file := range slices.Concat(o.listing.Files, inPaths) {
+		if !known[file] && repo.IsData(file) && !repo.IsKustomization(filepath.Base(file)) && !o.built[file] && !o.applied[file] {
+			known[file], files = true, append(files, &root{path: file})
+		}
+	}
+	found := work.Map(files, func(r *root) documentFile {
+		if o.cluster != "" && r.files == nil {
+			// It is outside the cluster's paths, so one reading serves all clusters.
+			return documentFile{r.folder(), l.content(r, l.Config).documents}
+		}
+		return documentFile{r.folder(), l.content(r, o.config).documents}
+	})
+	return slices.DeleteFunc(found, func(file documentFile) bool { return len(file.documents) == 0 })
+}
+
+func (l *loader) reportUnreferenced(unused []*root, judged map[string]bool, result *Result) {
+	unused = slices.DeleteFunc(unused, func(r *root) bool { return r.kind == plainFile && judged[r.file()] })
+	slices.SortFunc(unused, func(a, b *root) int { return strings.Compare(a.file(), b.file()) })
+	unused = slices.CompactFunc(unused, func(a, b *root) bool { return a.file() == b.file() })
+	places := work.Map(unused, func(r *root) model.Pos {
+		at := model.Pos{File: l.repo.Display(r.file()), Line: 1}
+		if r.kind == kustomization {
+			return at
+		}
+		switch c := l.content(r, l.Config); {
+		case len(c.Objects) > 0:
+			return c.Objects[0].Pos
+		case c.isManifest():
+			return at
+		}
+		return model.Pos{}
+	})
+	byFolder := map[string][]model.Pos{}
+	for i, at := range places {
+		if at.File != "" {
+			byFolder[unused[i].folder()] = append(byFolder[unused[i].folder()], at)
+			result.UnreferencedFiles++
+		}
+	}
+	for _, folder := range slices.Sorted(maps.Keys(byFolder)) {
+		result.Findings = append(result.Findings, unreferenced(byFolder[folder]))
+	}
+}
+
+func unreferenced(files []model.Pos) model.Finding {
+	const most = 5
+	var names []string
+	for _, file := range files[:min(len(files), most)] {
+		names = append(names, filepath.Base(file.File))
+	}
+	list, pronoun := strings.Join(names, ", "), "it is"
+	if len(files) > most {
+		list += fmt.Sprintf(" and %d more files in this folder", len(files)-most)
+	}
+	if len(files) > 1 {
+		pronoun = "they are"
+	}
+	return model.Finding{Rule: model.RuleUnreferenced, Pos: files[0], Message: fmt.Sprintf("nothing applies %s, so %s not judged", list, pronoun)}
+}

@@ -1,0 +1,208 @@
+package load
+
+import (
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/clustervet/clustervet/internal/model"
+	"github.com/clustervet/clustervet/internal/render/flux"
+	"github.com/clustervet/clustervet/internal/repo"
+	"github.com/clustervet/clustervet/internal/work"
+)
+
+// group is the roots that one cluster starts from.
+type group struct {
+	name  string
+	roots []*root
+}
+
+// group sorts roots into clusters, by name. It also returns those that nothing applies.
+func (l *loader) group(v *view, roots []*root) ([]group, []*root) {
+	if v.cluster != "" {
+		return []group{{v.cluster, roots}}, nil
+	}
+	var holders []*root
+	for i, holds := range work.Map(roots, func(r *root) bool { return l.holdsFlux(r, v.config) }) {
+		if holds {
+			holders = append(holders, roots[i])
+		}
+	}
+	// Where the layout says what is applied, the rest is not, unless it has an applier of its own.
+	argo := l.hasArgo(v)
+	selfApplied := func(r *root) bool { return argo || r.given || r.kind == terraformRoot }
+
+	named := l.byClustersFolder(v, roots)
+	if len(named) > 0 && (len(holders) == 0 || slices.ContainsFunc(holders, func(r *root) bool { return named[r] != "" })) {
+		return l.distribute(roots, named, selfApplied)
+	}
+	if len(holders) > 0 {
+		folders := map[string]bool{}
+		for _, r := range holders {
+			if r.kind != standardInput {
+				folders[r.folder()] = true
+			}
+		}
+		return l.distribute(roots, l.byRivalry(v, holders), func(r *root) bool { return selfApplied(r) || under(folders, r.folder()) })
+	}
+	return l.distribute(roots, l.byOverlay(v, roots), func(*root) bool { return true })
+}
+
+// distribute makes a cluster for each name, or one if there is none. The other roots join if they may.
+func (l *loader) distribute(roots []*root, named map[*root]string, mayJoin func(*root) bool) (groups []group, left []*root) {
+	names := slices.Compact(slices.Sorted(maps.Values(named)))
+	if len(names) == 0 {
+		names = []string{""}
+	}
+	groups = make([]group, len(names))
+	for i, name := range names {
+		groups[i].name = name
+	}
+	for _, r := range roots {
+		if name, ok := named[r]; ok {
+			i, _ := slices.BinarySearch(names, name)
+			groups[i].roots = append(groups[i].roots, r)
+			continue
+		}
+		if !mayJoin(r) {
+			left = append(left, r)
+			continue
+		}
+		for _, name := range l.joined(r.folder(), names) {
+			i, _ := slices.BinarySearch(names, name)
+			groups[i].roots = append(groups[i].roots, r)
+		}
+	}
+	return groups, left
+}
+
+// joined returns the clusters whose name is a folder in dir's path, else all of them.
+func (l *loader) joined(dir string, names []string) []string {
+	folders := "/" + l.inRepository(dir) + "/"
+	if own := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "" || !strings.Contains(folders, "/"+name+"/") }); len(own) > 0 {
+		return own
+	}
+	return names
+}
+
+func (l *loader) joins(dir, name string, names []string) bool {
+	return slices.Contains(l.joined(dir, names), name)
+}
+
+// inRepository is a path without the folders above the repository, whose names mean nothing.
+func (l *loader) inRepository(abs string) string {
+	if relative, err := filepath.Rel(l.repo.Root, abs); err == nil && repo.Within(l.repo.Root, abs) {
+		return filepath.ToSlash(relative)
+	}
+	if abs == "" {
+		return ""
+	}
+	return l.repo.Display(abs)
+}
+
+// byClustersFolder names the roots under clusters/NAME.
+func (l *loader) byClustersFolder(v *view, roots []*root) map[*root]string {
+	named := map[*root]string{}
+	names := work.Map(roots, func(r *root) string {
+		steps := strings.Split(l.inRepository(r.folder()), "/")
+		if i := slices.Index(steps, "clusters"); i >= 0 && i+1 < len(steps) && l.content(r, v.config).isManifest() {
+			return steps[i+1]
+		}
+		return ""
+	})
+	for i, name := range names {
+		if name != "" {
+			named[roots[i]] = name
+		}
+	}
+	return named
+}
+
+// byRivalry names the roots that define one Flux Kustomization with different paths.
+func (l *loader) byRivalry(v *view, holders []*root) map[*root]string {
+	type definition struct {
+		root *root
+		path string
+	}
+	definitions := map[model.ID][]definition{}
+	for _, r := range holders {
+		for _, o := range l.content(r, v.config).Objects {
+			if flux.IsKustomization(o.Ref) {
+				definitions[o.ID()] = append(definitions[o.ID()], definition{r, path.Clean("/" + o.Body.Written("spec", "path"))})
+			}
+		}
+	}
+	// A root differs from its farthest rival at the step first, and from its nearest at last.
+	type span struct{ first, last int }
+	spans, steps := map[*root]span{}, map[*root][]string{}
+	for _, r := range holders {
+		name := l.inRepository(r.path)
+		if r.kind == plainFile {
+			name = strings.TrimSuffix(name, path.Ext(name))
+		} else if r.kind == standardInput {
+			name = "stdin"
+		}
+		steps[r] = strings.Split(name, "/")
+	}
+	for _, rivals := range definitions {
+		for _, a := range rivals {
+			for _, b := range rivals {
+				if a.root == b.root || a.path == b.path {
+					continue
+				}
+				at := 0
+				for at < len(steps[a.root])-1 && at < len(steps[b.root]) && steps[a.root][at] == steps[b.root][at] {
+					at++
+				}
+				s, seen := spans[a.root]
+				if !seen {
+					s.first = at
+				}
+				spans[a.root] = span{min(s.first, at), max(s.last, at)}
+			}
+		}
+	}
+	// eu/prod and us/prod need more than their last folder.
+	places := map[string]map[string]bool{}
+	for r, s := range spans {
+		if places[steps[r][s.last]] == nil {
+			places[steps[r][s.last]] = map[string]bool{}
+		}
+		places[steps[r][s.last]][path.Join(steps[r][s.first:s.last+1]...)] = true
+	}
+	named := map[*root]string{}
+	for r, s := range spans {
+		if named[r] = steps[r][s.last]; len(places[named[r]]) > 1 {
+			named[r] = path.Join(steps[r][s.first : s.last+1]...)
+		}
+	}
+	return named
+}
+
+// byOverlay names the kustomizations that build the same object from the same file.
+func (l *loader) byOverlay(v *view, roots []*root) map[*root]string {
+	type origin struct {
+		id   model.ID
+		file string
+	}
+	roots = slices.DeleteFunc(slices.Clone(roots), func(r *root) bool { return r.kind != kustomization })
+	named, first := map[*root]string{}, map[origin]*root{}
+	for i, c := range work.Map(roots, func(r *root) *content { return l.content(r, v.config) }) {
+		for _, o := range c.Objects {
+			if other := first[origin{o.ID(), o.File}]; other == nil {
+				first[origin{o.ID(), o.File}] = roots[i]
+			} else if other != roots[i] {
+				named[other], named[roots[i]] = filepath.Base(other.path), filepath.Base(roots[i].path)
+			}
+		}
+	}
+	return named
+}
+
+func (l *loader) hasArgo(v *view) bool {
+	return slices.ContainsFunc(slices.Concat(v.roots, v.strays), func(r *root) bool {
+		return slices.ContainsFunc(r.files, func(file string) bool { return l.glance(file).argo })
+	})
+}

@@ -1,0 +1,131 @@
+package load
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/clustervet/clustervet/internal/render/flux"
+	"github.com/clustervet/clustervet/internal/render/kustomize"
+	"github.com/clustervet/clustervet/internal/work"
+)
+
+// maxTries bounds the search for roots. Two or three are usual.
+const maxTries = 10
+
+// grown is a cluster with all that Flux adds to its roots.
+type grown struct {
+	group
+	flux.Result
+}
+
+// outcome is a view, settled.
+type outcome struct {
+	*view
+	clusters []grown
+	// left are the roots that are in no cluster.
+	left []*root
+	// applied are the files that some Flux Kustomization uses.
+	applied map[string]bool
+}
+
+// settle finds the roots that no Flux Kustomization applies, and grows the clusters from them.
+func (l *loader) settle(v *view) *outcome {
+	covered := l.likelyApplied(v)
+	o := &outcome{view: v}
+	// Charts are slow and seldom bear on the answer, so they wait until it seems known.
+	for _, withCharts := range []bool{false, true} {
+		for range maxTries {
+			var groups []group
+			groups, o.left = l.group(v, slices.DeleteFunc(slices.Clone(v.roots), func(r *root) bool { return covered[r] }))
+			o.clusters = work.Map(groups, func(g group) grown { return l.grow(v, g, withCharts && l.wants(g.name)) })
+			before := covered
+			if covered, o.applied = l.cover(v, o.clusters); maps.Equal(before, covered) || l.ctx.Err() != nil {
+				break
+			}
+		}
+	}
+	return o
+}
+
+func (l *loader) grow(v *view, g group, withCharts bool) grown {
+	cluster := flux.Cluster{Config: v.config}
+	cluster.Seeds = work.Map(g.roots, func(r *root) flux.Seed {
+		c := l.content(r, v.config)
+		return flux.Seed{File: r.file(), Output: c.Output, Installs: c.Installs}
+	})
+	if withCharts {
+		cluster.Installer = l.installer(v.config)
+	}
+	return grown{g, l.flux.Expand(l.ctx, cluster)}
+}
+
+// likelyApplied guesses from the paths, as they are written, which roots Flux
+// applies. A wrong guess costs one more try; a right one saves building them twice.
+func (l *loader) likelyApplied(v *view) map[*root]bool {
+	var files []string
+	for _, r := range v.roots {
+		files = append(files, r.files...)
+	}
+	work.Map(files, l.glance)
+	namers := map[string][]*root{}
+	for _, r := range v.roots {
+		for _, file := range r.files {
+			for _, dir := range l.glance(file).paths {
+				namers[dir] = append(namers[dir], r)
+			}
+		}
+	}
+	likely := map[*root]bool{}
+	for _, r := range v.roots {
+		for dir := r.folder(); r.file() != "" && len(namers) > 0 && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+			if len(namers[dir]) > 0 && !slices.Contains(namers[dir], r) {
+				likely[r] = true
+			}
+		}
+	}
+	return likely
+}
+
+// cover returns the roots that a Kustomization from another root applies, and all the files that any does.
+func (l *loader) cover(v *view, clusters []grown) (map[*root]bool, map[string]bool) {
+	byFile := make(map[string]*root, len(v.roots))
+	for _, r := range v.roots {
+		byFile[r.file()] = r
+	}
+	covered, applied := map[*root]bool{}, map[string]bool{}
+	for _, c := range clusters {
+		for _, use := range c.Uses {
+			from, files := c.roots[use.Seed], use.Files
+			if covered[from] {
+				continue
+			}
+			if use.Failed && !use.Own {
+				files = l.wouldUse(files)
+			}
+			for _, file := range files {
+				applied[file] = true
+				// If the Kustomization that starts a cluster fails, the others beside it are still followed.
+				if r := byFile[file]; r != nil && r != from && (!use.Failed || !use.Own || !l.holdsFlux(r, v.config)) {
+					covered[r] = true
+				}
+			}
+		}
+	}
+	return covered, applied
+}
+
+// wouldUse adds to the files of a failed build those of the Kustomizations among them.
+func (l *loader) wouldUse(files []string) []string {
+	files = slices.Clone(files)
+	seen := map[string]bool{}
+	for i := 0; i < len(files); i++ {
+		for _, dir := range l.glance(files[i]).paths {
+			if !seen[dir] {
+				seen[dir] = true
+				files = append(files, l.builder.Uses(l.ctx, kustomize.Request{Dir: dir, Flux: &kustomize.Edits{}})...)
+			}
+		}
+	}
+	return files
+}

@@ -1,0 +1,204 @@
+package load
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/clustervet/clustervet/internal/config"
+	"github.com/clustervet/clustervet/internal/model"
+	"github.com/clustervet/clustervet/internal/render/kustomize"
+	"github.com/clustervet/clustervet/internal/repo"
+	"github.com/clustervet/clustervet/internal/work"
+)
+
+type rootKind int
+
+const (
+	plainFile rootKind = iota
+	standardInput
+	kustomization
+	terraformRoot
+	chartRoot
+)
+
+// root is something that no kustomization or Terraform module uses. Flux still may.
+type root struct {
+	kind rootKind
+	// path is a file, or the folder of a kustomization, module or chart.
+	path string
+	// files are a plain file itself, or a kustomization's file and then those that it uses.
+	files []string
+	// given is set for a PATH.
+	given bool
+}
+
+// file identifies the root among those that a Flux Kustomization uses.
+func (r *root) file() string {
+	if len(r.files) == 0 {
+		return ""
+	}
+	return r.files[0]
+}
+
+func (r *root) folder() string {
+	if r.kind == plainFile {
+		return filepath.Dir(r.path)
+	}
+	return r.path
+}
+
+// view is what some paths hold.
+type view struct {
+	// cluster is set if the config says that this is one.
+	cluster string
+	config  *config.Config
+	listing repo.Listing
+	// roots are in path order.
+	roots []*root
+	// strays are the unused files in or under a kustomization's folder.
+	strays []*root
+	// built are the files that a kustomization uses, and read those that Terraform does.
+	built, read map[string]bool
+}
+
+func (l *loader) list(paths []string, cfg *config.Config) repo.Listing {
+	skip := slices.Concat(cfg.Flux.Charts, cfg.Policy)
+	if cfg.File != "" {
+		skip = append(skip, cfg.File)
+	}
+	return l.repo.List(paths, repo.Filter{Ignore: cfg.Ignore, IgnoreDir: cfg.Dir, Skip: skip})
+}
+
+func (l *loader) survey(cluster string, paths []string, stdin bool) *view {
+	l.Progress("looking for manifests")
+	v := &view{cluster: cluster, config: l.Config.For(cluster), built: map[string]bool{}, read: map[string]bool{}}
+	v.listing = l.list(paths, v.config)
+	given := set(paths)
+	folders := l.findKustomizations(v)
+	modules := l.findModules(v, paths)
+
+	for _, file := range v.listing.Files {
+		dir, name := filepath.Split(file)
+		dir = filepath.Clean(dir)
+		switch {
+		case repo.IsKustomization(name):
+			if r := folders[dir]; r != nil {
+				v.roots, folders[dir] = append(v.roots, r), nil
+			}
+		case repo.IsTerraform(name):
+		case given[file] && (strings.HasSuffix(name, ".tgz") || strings.HasSuffix(name, ".tar.gz")):
+			v.roots = append(v.roots, &root{kind: chartRoot, path: file, given: true})
+		default:
+			r := &root{path: file, files: []string{l.real(file)}, given: given[file]}
+			if v.built[r.file()] || v.read[r.file()] {
+				continue
+			}
+			if !r.given && under(folders, dir) {
+				v.strays = append(v.strays, r)
+			} else {
+				v.roots = append(v.roots, r)
+			}
+		}
+	}
+	v.roots = append(v.roots, modules...)
+	for _, chart := range v.listing.Charts {
+		if given[chart] {
+			v.roots = append(v.roots, &root{kind: chartRoot, path: chart, given: true})
+		}
+	}
+	if stdin {
+		v.roots = append(v.roots, &root{kind: standardInput, files: []string{model.Stdin}, given: true})
+	}
+	return v
+}
+
+// findKustomizations returns every folder that has one. The value is nil unless it is a root.
+func (l *loader) findKustomizations(v *view) map[string]*root {
+	folders := map[string]*root{}
+	var all []*root
+	for _, file := range v.listing.Files {
+		if _, seen := folders[filepath.Dir(file)]; repo.IsKustomization(filepath.Base(file)) && !seen {
+			folders[filepath.Dir(file)] = nil
+			all = append(all, &root{kind: kustomization, path: filepath.Dir(file)})
+		}
+	}
+	for i, files := range work.Map(all, func(r *root) []string { return l.builder.Uses(l.ctx, kustomize.Request{Dir: r.path}) }) {
+		all[i].files = files
+	}
+	all = slices.DeleteFunc(all, func(r *root) bool { return len(r.files) == 0 })
+	byFile := map[string]*root{}
+	for _, r := range all {
+		byFile[r.file()] = r
+		for _, file := range r.files[1:] {
+			v.built[file] = true
+		}
+	}
+	reached := map[string]bool{}
+	take := func(r *root) {
+		if !l.builder.IsComponent(r.path) {
+			folders[r.path] = r
+			for _, file := range r.files {
+				reached[file] = true
+			}
+		}
+	}
+	for _, r := range all {
+		if !v.built[r.file()] {
+			take(r)
+		}
+	}
+	// Of kustomizations that include each other, each is used. One must be built, to say so.
+	for _, r := range all {
+		includesIt := func(file string) bool { return byFile[file] != nil && slices.Contains(byFile[file].files, r.file()) }
+		if !reached[r.file()] && slices.ContainsFunc(r.files[1:], includesIt) {
+			take(r)
+		}
+	}
+	return folders
+}
+
+func (l *loader) findModules(v *view, paths []string) []*root {
+	if !slices.ContainsFunc(v.listing.Files, func(file string) bool { return repo.IsTerraform(filepath.Base(file)) }) {
+		return nil
+	}
+	var modules []*root
+	for _, path := range l.terraform.Roots(l.ctx, v.listing.Files, paths) {
+		modules = append(modules, &root{kind: terraformRoot, path: path})
+	}
+	for _, c := range work.Map(modules, func(r *root) *content { return l.content(r, v.config) }) {
+		for _, file := range c.Used {
+			v.read[file] = true
+		}
+	}
+	return modules
+}
+
+// real resolves a file that may be a link, since that is how its users name it.
+func (l *loader) real(file string) string {
+	if resolved, err := l.repo.Real(file); err == nil {
+		return resolved
+	}
+	return file
+}
+
+// under reports whether dir, or a folder above it, is a key of folders.
+func under[V any](folders map[string]V, dir string) bool {
+	for ; len(folders) > 0; dir = filepath.Dir(dir) {
+		if _, ok := folders[dir]; ok {
+			return true
+		}
+		if dir == filepath.Dir(dir) {
+			break
+		}
+	}
+	return false
+}
+
+func set(items []string) map[string]bool {
+	has := make(map[string]bool, len(items))
+	for _, item := range items {
+		has[item] = true
+	}
+	return has
+}

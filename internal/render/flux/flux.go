@@ -1,0 +1,190 @@
+// Package flux grows a cluster through its Kustomizations and HelmReleases, as
+// the controllers would.
+//
+// What one of them renders can depend on what any other does: its source, its
+// variables and its values are objects too. So the cluster is rendered in rounds.
+// Each looks things up in the result of the one before, renders only what has
+// changed, and the last is the one that changes nothing.
+package flux
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+
+	"github.com/clustervet/clustervet/internal/config"
+	"github.com/clustervet/clustervet/internal/model"
+	"github.com/clustervet/clustervet/internal/render"
+	"github.com/clustervet/clustervet/internal/render/kustomize"
+	"github.com/clustervet/clustervet/internal/repo"
+	"github.com/clustervet/clustervet/internal/tree"
+	"github.com/clustervet/clustervet/internal/work"
+)
+
+// Renderer shares equal work between clusters. It may be used from several goroutines.
+type Renderer struct {
+	repo    *repo.Repo
+	builder *kustomize.Builder
+	remotes map[string]bool
+
+	rendered  work.Memo[digest, *rendered]
+	checkouts work.Memo[checkoutKey, *checkout]
+	artifacts work.Memo[digest, source]
+	resolved  work.Memo[string, string]
+}
+
+// New returns a Renderer.
+func New(r *repo.Repo, builder *kustomize.Builder) *Renderer {
+	remotes := map[string]bool{}
+	for _, url := range r.Remotes() {
+		remotes[bareURL(url)] = true
+	}
+	return &Renderer{repo: r, builder: builder, remotes: remotes}
+}
+
+// Cluster is what a cluster starts from.
+type Cluster struct {
+	Config *config.Config
+	Seeds  []Seed
+	// Installer renders the releases. With none, they are left out.
+	Installer render.Installer
+}
+
+// Seed is what one root applies.
+type Seed struct {
+	// File is the root's manifest or kustomization file, absolute; "" if it has none.
+	File string
+	model.Output
+	// Installs are releases that are no HelmRelease.
+	Installs []*render.Install
+}
+
+// Result is the seeds and all that grows from them. An object may be in it more than once.
+type Result struct {
+	model.Output
+	Uses []Use
+}
+
+// Use is the files that one Kustomization refers to.
+type Use struct {
+	// Seed is the index of the one from which it descends.
+	Seed  int
+	Files []string
+	// Failed is set if it gave no objects, and Own if the seed's file is among the Files.
+	Failed, Own bool
+}
+
+// Expand renders a cluster. If ctx ends, the result is incomplete.
+func (r *Renderer) Expand(ctx context.Context, cluster Cluster) Result {
+	e := &expansion{Renderer: r, Cluster: cluster, ctx: ctx, entries: map[int][]*model.Object{}}
+	// Charts come last, so that none is rendered before its values and the cluster's CRDs are known.
+	last := e.settle(nil, false)
+	if cluster.Installer != nil && last.hasReleases {
+		last = e.settle(last, true)
+	}
+	return last.result()
+}
+
+// IsKustomization reports whether the object is Flux's Kustomization.
+func IsKustomization(ref model.Ref) bool { return ref.Is(model.GroupFluxKustomize, "Kustomization") }
+
+func isRelease(ref model.Ref) bool { return ref.Is(model.GroupFluxHelm, "HelmRelease") }
+
+// rendered is what one Kustomization or release gave.
+type rendered struct {
+	model.Output
+	used   []string
+	failed bool
+}
+
+// job is a rendering whose inputs are all looked up. Jobs with the same key give the same.
+type job struct {
+	key digest
+	run func() *rendered
+}
+
+type digest [sha256.Size]byte
+
+// digestOf tells apart objects, trees, and whatever fmt prints in full.
+func digestOf(parts ...any) digest {
+	hash := sha256.New()
+	for _, part := range parts {
+		switch part := part.(type) {
+		case *model.Object:
+			fmt.Fprintf(hash, "%q %q %q %q", part.Pos, part.Via, part.Secrets, part.Doubt)
+			writeTree(hash, part.Body)
+		case *tree.Node:
+			writeTree(hash, part)
+		default:
+			fmt.Fprintf(hash, "%#v", part)
+		}
+	}
+	return digest(hash.Sum(nil))
+}
+
+func writeTree(w io.Writer, n *tree.Node) {
+	n.Walk(func(n *tree.Node) {
+		fmt.Fprintf(w, "%d %t %d %d %d %s%s", n.Kind, n.Secret, len(n.Kids), len(n.Key), len(n.Text), n.Key, n.Text)
+	})
+}
+
+func uncheckedAt(o *model.Object, path tree.Path, why obstacle) model.Unchecked {
+	return model.Unchecked{Object: o.Ref, Pos: o.At(path), Reason: scrub(why.reason, o), Cause: why.cause, Fix: why.fix}
+}
+
+func failedAt(o *model.Object, path tree.Path, why obstacle) model.Finding {
+	return model.Finding{Rule: model.RuleBuildFailed, Object: o.Ref, Pos: o.At(path), Via: o.Via, Message: scrub(why.reason, o), Fix: why.fix}
+}
+
+// obstacle is why something cannot be rendered.
+type obstacle struct {
+	reason, fix string
+	// cause is the reason with no names in it. With none, Flux is certain to fail too.
+	cause string
+}
+
+// report words an obstacle at a field of o.
+func (why obstacle) report(o *model.Object, path ...string) model.Output {
+	if why.cause != "" {
+		return model.Output{Unchecked: []model.Unchecked{uncheckedAt(o, path, why)}}
+	}
+	return model.Output{Findings: []model.Finding{failedAt(o, path, why)}}
+}
+
+var otherCluster = obstacle{
+	reason: "spec.kubeConfig sends it to another cluster",
+	cause:  "a Kustomization or release goes to another cluster",
+	fix:    "Check what it applies as a cluster of its own, with that cluster's profile.",
+}
+
+func unknownField(field string) *obstacle {
+	return &obstacle{
+		reason: "its " + field + " is unknown",
+		cause:  "a field that says what to render is unknown",
+		fix:    "Give the variable under flux.substitute in the config.",
+	}
+}
+
+// via is the chain of the objects that o applies.
+func via(o *model.Object) []string {
+	self := o.Ref.String()
+	if n := len(o.Via); n > 0 && o.Via[n-1] == self {
+		return o.Via
+	}
+	return append(o.Via[:len(o.Via):len(o.Via)], self)
+}
+
+// setCommonMetadata applies spec.commonMetadata, which beats what an object has.
+func setCommonMetadata(body, spec *tree.Node) {
+	for _, field := range []string{"labels", "annotations"} {
+		if body.Get("metadata", field).IsUnknown() {
+			continue
+		}
+		for key, value := range spec.Fields("commonMetadata", field) {
+			value = value.Clone()
+			value.ClearLines()
+			body.Set(value, "metadata", field, key)
+		}
+	}
+}

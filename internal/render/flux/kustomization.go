@@ -1,0 +1,210 @@
+package flux
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/clustervet/clustervet/internal/model"
+	"github.com/clustervet/clustervet/internal/read"
+	"github.com/clustervet/clustervet/internal/render/kustomize"
+	"github.com/clustervet/clustervet/internal/repo"
+	"github.com/clustervet/clustervet/internal/tree"
+	"github.com/clustervet/clustervet/internal/work"
+)
+
+func (r *round) kustomizationJob(o *model.Object) job {
+	from := r.source(o.Body.Get("spec", "sourceRef"), o.Namespace)
+	vars := r.variables(o)
+	return job{digestOf(o, from.key(), vars.key(), r.Config.Namespace), func() *rendered {
+		out := r.renderKustomization(o, from, vars)
+		if out.failed || len(out.Unchecked) > 0 {
+			out.Opaque = []model.Ref{o.Ref}
+		}
+		return out
+	}}
+}
+
+func (e *expansion) renderKustomization(o *model.Object, from source, vars *variables) *rendered {
+	spec := o.Body.Get("spec")
+	stop := func(why obstacle, field string, used []string) *rendered {
+		return &rendered{Output: why.report(o, "spec", field), used: used, failed: true}
+	}
+	for _, field := range []string{"path", "components"} {
+		if spec.Get(field).HasUnknown() {
+			return stop(*unknownField("spec." + field), field, nil)
+		}
+	}
+	remote := spec.Get("kubeConfig") != nil
+	dir, why := from.folder(spec.Written("path"))
+	switch {
+	case remote && why != nil:
+		return stop(otherCluster, "kubeConfig", nil)
+	case from.missing != nil:
+		return stop(*why, "sourceRef", nil)
+	case why != nil:
+		return stop(*why, "path", nil)
+	}
+	// Flux applies the outermost Kustomization with no substitution, so a variable in its patches is for its own.
+	keepVariables := vars != nil && len(o.Appliers) == 0
+	edits, err := editsOf(spec, keepVariables)
+	req := kustomize.Request{Tree: from.files, Dir: dir, Flux: edits}
+	if remote {
+		return stop(otherCluster, "kubeConfig", e.builder.Uses(e.ctx, req))
+	}
+	if err != nil {
+		return stop(*err, "patches", e.builder.Uses(e.ctx, req))
+	}
+
+	built := e.builder.Build(e.ctx, req)
+	out := &rendered{Output: built.Report(o), used: built.Used, failed: built.Failure != nil}
+	for i := range out.Findings {
+		out.Findings[i].Message = scrub(out.Findings[i].Message, o)
+	}
+	for i := range out.Unchecked {
+		out.Unchecked[i].Reason = scrub(out.Unchecked[i].Reason, o)
+	}
+	for _, one := range work.Map(built.Manifests, func(m kustomize.Manifest) model.Output { return e.postBuild(o, m, vars) }) {
+		if slices.ContainsFunc(one.Findings, func(f model.Finding) bool { return f.Rule == model.RuleBuildFailed }) {
+			out.Objects, out.Findings, out.failed = nil, one.Findings, true
+			break
+		}
+		out.Add(one)
+	}
+	return out
+}
+
+// folder finds a Kustomization's path.
+func (s source) folder(path string) (string, *obstacle) {
+	if s.missing != nil {
+		return "", s.missing
+	}
+	entry, err := s.files.Stat(s.at(path))
+	const fix = "Correct spec.path, which is relative to the root of the source. If the source is not the root of this repository, name its folder under flux.sources."
+	switch {
+	case err == nil && entry.Dir:
+		return entry.Path, nil
+	case err == nil:
+		return "", &obstacle{reason: "kustomization path " + path + " is a file, not a folder", fix: fix}
+	case errors.Is(err, kustomize.ErrExcluded):
+		return "", &obstacle{reason: "kustomization path not found: " + path + ": " + err.Error(), fix: "Let the folder into the artifact."}
+	case errors.Is(err, fs.ErrNotExist):
+		return "", &obstacle{reason: "kustomization path not found: " + path, fix: fix}
+	}
+	return "", &obstacle{
+		reason: "its path " + path + " is not followed: " + repo.Cause(err),
+		cause:  "a Kustomization's path leads outside the repository",
+		fix:    "Move it into the repository, or pass its folder as a PATH too.",
+	}
+}
+
+// editsOf reads the fields that a Kustomization and a post-renderer share with kustomize.
+// If it gives an obstacle, the edits are those that it could read.
+func editsOf(spec *tree.Node, keepVariables bool) (*kustomize.Edits, *obstacle) {
+	known := tree.NewMap()
+	for _, field := range []string{"targetNamespace", "namePrefix", "nameSuffix", "patches", "patchesStrategicMerge", "patchesJson6902", "images"} {
+		if n := spec.Get(field); n != nil {
+			known.Add(field, n.Clone())
+		}
+	}
+	whole := true
+	known.Walk(func(n *tree.Node) {
+		if !n.IsUnknown() {
+			return
+		}
+		if n.Key == "patch" && datumOf(n).text == "" || n.Key == "patches" || n.Key == "images" {
+			whole = false
+		}
+		if n.Kind = tree.String; !keepVariables {
+			n.Text = withPlaceholders(n.Text)
+		}
+	})
+	known.Get("images").Walk(func(n *tree.Node) {
+		if n.Kind == tree.Int || n.Kind == tree.Float {
+			n.Kind = tree.String
+		}
+	})
+	var fields struct {
+		TargetNamespace, NamePrefix, NameSuffix string
+		Patches                                 []struct {
+			Patch  string
+			Target *types.Selector
+		}
+		PatchesStrategicMerge []json.RawMessage
+		PatchesJSON6902       []struct {
+			Patch  json.RawMessage
+			Target *types.Selector
+		}
+		Images []types.Image
+	}
+	err := known.Decode(&fields)
+	edits := &kustomize.Edits{
+		Namespace: fields.TargetNamespace, NamePrefix: fields.NamePrefix, NameSuffix: fields.NameSuffix, Images: fields.Images,
+		Components: spec.Strings("components"), IgnoreMissingComponents: spec.True("ignoreMissingComponents"),
+	}
+	for _, p := range fields.Patches {
+		edits.Patches = append(edits.Patches, types.Patch{Patch: p.Patch, Target: p.Target})
+	}
+	for _, p := range fields.PatchesStrategicMerge {
+		edits.PatchesStrategicMerge = append(edits.PatchesStrategicMerge, types.PatchStrategicMerge(p))
+	}
+	for _, p := range fields.PatchesJSON6902 {
+		edits.PatchesJSON6902 = append(edits.PatchesJSON6902, types.Patch{Patch: string(p.Patch), Target: p.Target})
+	}
+	if !whole {
+		return edits, unknownField("patch")
+	}
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return edits, &obstacle{reason: fmt.Sprintf("its %s cannot be of the type %s", wrong.Field, wrong.Value), fix: "Correct the field. A patch is a string: write it as a block after |."}
+	}
+	return edits, nil
+}
+
+// postBuild does to one built document what the controller does before it applies.
+func (e *expansion) postBuild(owner *model.Object, m kustomize.Manifest, vars *variables) model.Output {
+	s, err := vars.substitute(m.Root)
+	if err != nil {
+		failure := failedAt(owner, tree.Path{"spec", "postBuild"}, obstacle{
+			reason: fmt.Sprintf("post build failed for %s (%s): %v", read.RefOf(m.Root), m.Pos, err),
+			fix:    "Write $${ where the text is no variable, or annotate the object with " + substituteKey + ": disabled.",
+		})
+		failure.Related = []model.Related{{Pos: m.Pos, Note: "the object"}}
+		return model.Output{Findings: []model.Finding{failure}}
+	}
+	resolvePlaceholders(s.root)
+	setCommonMetadata(s.root, owner.Body.Get("spec"))
+	out := m.ReadAs(s.root).Output
+	chain := via(owner)
+	for i := range out.Findings {
+		out.Findings[i].Via = chain
+	}
+	for i, o := range out.Objects {
+		o.Via, o.Appliers, o.Doubt = chain, []model.Ref{owner.Ref}, owner.Doubt
+		o.MarkSecret(s.secrets...)
+		o.MarkSecret(owner.Secrets...)
+		hideSecretNames(o, m.Root)
+		o = read.SetNamespace(o, e.Config.Namespace, nil)
+		out.Objects[i] = o
+		out.Findings = append(out.Findings, read.CheckTypes(o)...)
+		if len(s.undefined) > 0 {
+			out.Findings = append(out.Findings, undefinedVariables(o, owner, m.Root, s.undefined))
+		}
+	}
+	return out
+}
+
+// hideSecretNames names an object as it is written if a Secret's value went into
+// the name, since names are in every output.
+func hideSecretNames(o *model.Object, written *tree.Node) {
+	for _, field := range []string{"name", "namespace"} {
+		n, before := o.Body.Get("metadata", field), written.Written("metadata", field)
+		if n != nil && n.Secret && n.Text != before && references.MatchString(before) {
+			n.Text, n.Secret = before, false
+			o.Ref = read.RefOf(o.Body)
+		}
+	}
+}

@@ -1,0 +1,129 @@
+package flux
+
+import (
+	"encoding/base64"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/clustervet/clustervet/internal/config"
+	"github.com/clustervet/clustervet/internal/kube"
+	"github.com/clustervet/clustervet/internal/model"
+	"github.com/clustervet/clustervet/internal/render"
+	"github.com/clustervet/clustervet/internal/render/apply"
+	"github.com/clustervet/clustervet/internal/tree"
+)
+
+const groupFluxExtensions = "source.extensions.fluxcd.io"
+
+// index holds those objects of one round on which rendering depends.
+type index struct {
+	copies map[model.ID][]*model.Object
+	merged map[model.ID]*model.Object
+	// generators are the ArtifactGenerators of each namespace.
+	generators map[string][]*model.Object
+	// feeds says what the users of each source take from it.
+	feeds  map[model.ID]feed
+	served map[string]bool
+}
+
+func newIndex() *index {
+	return &index{
+		copies: map[model.ID][]*model.Object{}, merged: map[model.ID]*model.Object{},
+		generators: map[string][]*model.Object{}, feeds: map[model.ID]feed{}, served: map[string]bool{},
+	}
+}
+
+// lookup answers from the round before, which is complete, and else from this one so far.
+type lookup struct {
+	*Renderer
+	config      *config.Config
+	before, now *index
+	target      *render.Target
+}
+
+func (l *lookup) add(objects []*model.Object) {
+	for _, o := range objects {
+		switch id := o.ID(); {
+		case id.Group == "" && (o.Kind == "ConfigMap" || o.Kind == "Secret"), id.Group == model.GroupFluxSource:
+			l.now.copies[id] = append(l.now.copies[id], o)
+			delete(l.now.merged, id)
+		case o.Is(groupFluxExtensions, "ArtifactGenerator"):
+			l.now.generators[o.Namespace] = append(l.now.generators[o.Namespace], o)
+		case o.Is("apiextensions.k8s.io", "CustomResourceDefinition") && !o.Templated:
+			kind, _ := kube.FromCRD(o.Body)
+			for _, version := range kind.Versions {
+				l.now.served[kind.Group+"/"+version], l.now.served[kind.Group+"/"+version+"/"+kind.Kind] = true, true
+			}
+		}
+		l.noteFeeds(o)
+	}
+}
+
+func (l *lookup) get(id model.ID) *model.Object {
+	for _, in := range []*index{l.before, l.now} {
+		if copies := in.copies[id]; copies != nil {
+			if in.merged[id] == nil {
+				in.merged[id], _ = apply.Merge(copies)
+			}
+			return in.merged[id]
+		}
+	}
+	return nil
+}
+
+// chartTarget is the cluster as a chart sees it.
+func (l *lookup) chartTarget() render.Target {
+	if l.target == nil {
+		declared := slices.Clone(l.config.Flux.Preinstalled)
+		for _, apis := range l.config.Flux.Provides {
+			declared = append(declared, apis...)
+		}
+		slices.Sort(declared)
+		l.target = &render.Target{KubeVersion: l.config.KubeVersion, Served: slices.Sorted(maps.Keys(l.before.served)), Declared: slices.Compact(declared)}
+	}
+	return *l.target
+}
+
+// datum is one value of a ConfigMap or a Secret.
+type datum struct {
+	// text holds placeholders if unknown is set, and is "" if nothing of it is known.
+	text            string
+	unknown, secret bool
+}
+
+// data returns the values of the ConfigMap or Secret that ref names; false if it is not in view.
+func (l *lookup) data(ref *tree.Node, namespace string) (map[string]datum, bool) {
+	o := l.get(model.ID{Kind: ref.Written("kind"), Namespace: namespace, Name: ref.Written("name")})
+	if o == nil || o.Body.Get("data").IsUnknown() || o.Body.Get("stringData").IsUnknown() {
+		return nil, false
+	}
+	values := map[string]datum{}
+	for _, field := range []string{"data", "stringData"} {
+		for key, n := range o.Body.Fields(field) {
+			value := datumOf(n)
+			if o.Kind == "Secret" && field == "data" {
+				decoded, err := base64.StdEncoding.DecodeString(value.text)
+				if value.text = string(decoded); err != nil || value.unknown {
+					value.text, value.unknown = "", true
+				}
+			}
+			// A generator copies an encrypted file as it is, and Flux decrypts it first.
+			if strings.Contains(value.text, "ENC[AES256_GCM,") {
+				value.text, value.unknown = "", true
+			}
+			values[key] = value
+		}
+	}
+	return values, true
+}
+
+func datumOf(n *tree.Node) datum {
+	value := datum{text: n.Text, unknown: n.IsUnknown(), secret: n.Secret}
+	if value.unknown {
+		if value.text = withPlaceholders(n.Text); value.text == n.Text || placeholders.ReplaceAllString(value.text, "") == "" {
+			value.text = ""
+		}
+	}
+	return value
+}

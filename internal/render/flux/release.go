@@ -1,0 +1,235 @@
+package flux
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/clustervet/clustervet/internal/model"
+	"github.com/clustervet/clustervet/internal/read"
+	"github.com/clustervet/clustervet/internal/render"
+	"github.com/clustervet/clustervet/internal/tree"
+)
+
+func (r *round) releaseJob(o *model.Object) job {
+	spec := o.Body.Get("spec")
+	install := &render.Install{
+		Release: model.Release{
+			Owner: o.Ref, Pos: o.Pos, Via: via(o),
+			Name: releaseName(o), Namespace: cmp.Or(spec.Written("targetNamespace"), o.Namespace),
+			CreateNamespace: spec.True("install", "createNamespace"),
+			SkipCRDs:        spec.Str("install", "crds") == "Skip" || spec.Get("install", "crds") == nil && spec.True("install", "skipCRDs"),
+		},
+		Tests:      spec.True("test", "enable"),
+		NoHooks:    spec.True("install", "disableHooks"),
+		SkipSchema: spec.True("install", "disableSchemaValidation"),
+	}
+	chart := chartSource{lookup: &r.lookup, install: install}
+	why, field := chart.find(o)
+	if problem := r.values(o, install); why == nil && problem != nil {
+		why, field = problem, "valuesFrom"
+	}
+	if spec.Get("kubeConfig") != nil {
+		why, field = &otherCluster, "kubeConfig"
+	}
+	for _, renderer := range spec.Items("postRenderers") {
+		if _, problem := editsOf(renderer.Get("kustomize"), false); why == nil && problem != nil {
+			why, field = problem, "postRenderers"
+		}
+	}
+	if why != nil {
+		return job{digestOf(o, *why, install.Values, install.Chart, install.Version), func() *rendered {
+			out := why.report(o, "spec", field)
+			out.Releases = []*model.Release{&install.Release}
+			return &rendered{Output: out, failed: true}
+		}}
+	}
+	if spec.Get("postRenderers") != nil || spec.Get("commonMetadata") != nil {
+		install.PostRender = func(objects []*model.Object) ([]*model.Object, error) { return r.postRender(o, objects) }
+	}
+	j := r.installJob(install, digestOf(o, install.Values, install.ValuesMissing, install.Secrets, install.Chart, install.Version,
+		install.Source, install.ValuesFiles, install.IgnoreMissingValuesFiles, chart.from.id))
+	if generated, ok := chart.from.files.(*artifact); ok {
+		run := j.run
+		j.run = func() *rendered {
+			install.Source.FS = generated.load(r.repo, append([]string{install.Source.Path}, install.ValuesFiles...))
+			return run()
+		}
+	}
+	return j
+}
+
+func (r *round) installJob(install *render.Install, key digest) job {
+	target := r.chartTarget()
+	if r.targetKey == (digest{}) {
+		r.targetKey = digestOf(target, fmt.Sprintf("%p", r.Installer))
+	}
+	return job{digestOf(key, r.targetKey), func() *rendered {
+		return &rendered{Output: r.Installer.Install(r.ctx, install, target)}
+	}}
+}
+
+// releaseName is the name that helm-controller gives Helm.
+func releaseName(o *model.Object) string {
+	const longest, kept = 53, 40
+	name := o.Name
+	if target := o.Body.Written("spec", "targetNamespace"); target != "" {
+		name = target + "-" + name
+	}
+	if name = cmp.Or(o.Body.Written("spec", "releaseName"), name); len(name) > longest {
+		return fmt.Sprintf("%s-%.6x", name[:kept], sha256.Sum256([]byte(name)))
+	}
+	return name
+}
+
+// chartSource fills in where a release's chart is.
+type chartSource struct {
+	*lookup
+	install *render.Install
+	from    source
+}
+
+// find returns what keeps the chart from being found, and the field of the spec that names it.
+func (c *chartSource) find(o *model.Object) (*obstacle, string) {
+	ref := o.Body.Get("spec", "chartRef")
+	if ref == nil {
+		return c.fromTemplate(o.Body.Get("spec", "chart", "spec"), o.Namespace), "chart"
+	}
+	id := sourceID(ref, o.Namespace)
+	object := c.get(id)
+	_, mapped := c.config.Flux.Sources[nameOf(id)]
+	c.install.Chart = id.Name
+	var why *obstacle
+	switch {
+	case ref.HasUnknown():
+		why = unknownField("spec.chartRef")
+	case mapped || id.Kind == "ExternalArtifact":
+		why = c.fromFiles(ref, o.Namespace, ".")
+	case object == nil:
+		why = &obstacle{
+			reason: "its chart's source " + nameOf(id) + " is not in view",
+			cause:  "the source of a release's chart is not in view",
+			fix:    "Check the folder that defines it too, or name the chart's folder under flux.sources in the config.",
+		}
+	case id.Kind == "HelmChart":
+		why = c.fromTemplate(object.Body.Get("spec"), object.Namespace)
+	default:
+		why = c.fromOCI(object.Body.Get("spec"))
+	}
+	return why, "chartRef"
+}
+
+// fromTemplate reads the spec of a HelmChart, or a release's template for one.
+func (c *chartSource) fromTemplate(spec *tree.Node, namespace string) *obstacle {
+	in, ref, name := c.install, spec.Get("sourceRef"), spec.Written("chart")
+	in.Chart, in.Version = path.Base(name), spec.Written("version")
+	in.ValuesFiles, in.IgnoreMissingValuesFiles = spec.Strings("valuesFiles"), spec.True("ignoreMissingValuesFiles")
+	if file := spec.Str("valuesFile"); file != "" {
+		in.ValuesFiles = append([]string{file}, in.ValuesFiles...)
+	}
+	switch {
+	case name == "" && !spec.IsUnknown():
+		in.Chart = ""
+		return &obstacle{reason: "it names no chart", cause: "a release names no chart", fix: "Give it spec.chart or spec.chartRef. If it is a patch, check its kustomization instead."}
+	case spec.Get("chart").IsUnknown() || spec.Get("valuesFiles").HasUnknown():
+		return unknownField("chart")
+	case ref.Written("kind") != "HelmRepository":
+		// Flux ignores the version of a chart that is a folder.
+		in.Version = ""
+		return c.fromFiles(ref, namespace, name)
+	case spec.Get("version").IsUnknown():
+		in.Version = ""
+		return unknownField("chart's version")
+	}
+	if repository := c.get(sourceID(ref, namespace)); repository != nil {
+		in.Source.URL = repository.Body.Str("spec", "url")
+		if strings.HasPrefix(in.Source.URL, "oci://") {
+			in.Source.URL = strings.TrimRight(in.Source.URL, "/") + "/" + name
+			in.Source.PlainHTTP = repository.Body.True("spec", "insecure")
+		}
+	}
+	return nil
+}
+
+func (c *chartSource) fromOCI(spec *tree.Node) *obstacle {
+	in, url := c.install, strings.TrimRight(spec.Written("url"), "/")
+	if in.Chart = path.Base(url); spec.Get("ref").HasUnknown() || strings.Contains(in.Chart, "${") {
+		return unknownField("chart's OCIRepository")
+	}
+	in.Version = cmp.Or(spec.Written("ref", "semver"), strings.ReplaceAll(spec.Written("ref", "tag"), "_", "+"))
+	in.Source = render.ChartSource{Digest: spec.Str("ref", "digest"), PlainHTTP: spec.True("insecure")}
+	if !spec.Get("url").IsUnknown() {
+		in.Source.URL = url
+	}
+	return nil
+}
+
+func (c *chartSource) fromFiles(ref *tree.Node, namespace, name string) *obstacle {
+	in := c.install
+	if c.from = c.source(ref, namespace); c.from.missing != nil {
+		return c.from.missing
+	}
+	if _, generated := c.from.files.(*artifact); generated {
+		in.Source.Path = path.Join(".", path.Clean("/"+name))
+		// An artifact may hold the chart's folder, as a packaged chart does.
+		if names, _ := c.from.files.ReadDir(c.from.at(name)); name == "." && len(names) == 1 && names[0] != "Chart.yaml" {
+			in.Source.Path = names[0]
+		}
+		return nil
+	}
+	in.Source.Path = c.from.at(name)
+	if _, why := c.from.folder(name); why != nil && why.cause != "" {
+		return why
+	}
+	for i, file := range in.ValuesFiles {
+		if relative, err := filepath.Rel(in.Source.Path, c.from.at(file)); err == nil {
+			in.ValuesFiles[i] = filepath.ToSlash(relative)
+		}
+	}
+	return nil
+}
+
+// postRender applies a release's postRenderers and commonMetadata.
+func (e *expansion) postRender(release *model.Object, objects []*model.Object) ([]*model.Object, error) {
+	spec := release.Body.Get("spec")
+	var named, out []*model.Object
+	for _, o := range objects {
+		own := *o
+		if own.Body = o.Body.Clone(); o.InCRDs || o.Generated() {
+			out = append(out, &own)
+		} else {
+			named = append(named, &own)
+		}
+	}
+	for _, renderer := range spec.Items("postRenderers") {
+		edits, _ := editsOf(renderer.Get("kustomize"), false) // The release has none that fails.
+		bodies := make([]*tree.Node, len(named))
+		for i, o := range named {
+			bodies[i] = o.Body
+		}
+		patched, err := e.builder.Patch(e.ctx, bodies, edits)
+		if err != nil {
+			return nil, errors.New(scrub(err.Error(), release))
+		}
+		var kept []*model.Object
+		for i, body := range patched {
+			if body != nil {
+				o := *named[min(i, len(named)-1)]
+				o.Body = body.Clone()
+				resolvePlaceholders(o.Body)
+				o.Ref = read.RefOf(o.Body)
+				kept = append(kept, &o)
+			}
+		}
+		named = kept
+	}
+	out = append(out, named...)
+	for _, o := range out {
+		setCommonMetadata(o.Body, spec)
+	}
+	return out, nil
+}

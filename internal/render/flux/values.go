@@ -1,0 +1,161 @@
+package flux
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"helm.sh/helm/v4/pkg/strvals"
+
+	"github.com/clustervet/clustervet/internal/model"
+	"github.com/clustervet/clustervet/internal/render"
+	"github.com/clustervet/clustervet/internal/render/kustomize"
+	"github.com/clustervet/clustervet/internal/tree"
+	"github.com/clustervet/clustervet/internal/yamldoc"
+)
+
+// setting is an entry of valuesFrom that has a targetPath.
+type setting struct {
+	path    string
+	value   datum
+	literal bool
+}
+
+// values merges a release's values into install. It returns what would stop helm-controller.
+func (l *lookup) values(o *model.Object, install *render.Install) (why *obstacle) {
+	install.Values, install.Secrets = tree.NewMap(), slices.Clone(o.Secrets)
+	spec := o.Body.Get("spec")
+	var settings []setting
+	for _, ref := range spec.Items("valuesFrom") {
+		key := cmp.Or(ref.Written("valuesKey"), "values.yaml")
+		name := fmt.Sprintf("%s/%s/%s", ref.Written("kind"), o.Namespace, ref.Written("name"))
+		data, found := l.data(ref, o.Namespace)
+		value, hasKey := data[key]
+		if !hasKey {
+			switch {
+			case ref.HasUnknown():
+			case ref.True("optional"):
+				continue
+			case found:
+				why = cmp.Or(why, &obstacle{reason: fmt.Sprintf("valuesFrom: %s has no key %q", name, key), fix: "Correct valuesKey, add that key, or set optional: true."})
+			}
+			value = datum{unknown: true}
+		}
+		if path := ref.Written("targetPath"); path != "" {
+			settings = append(settings, setting{path, value, ref.True("literal")})
+			continue
+		}
+		values, err := parseValues(value.text)
+		switch {
+		case value.unknown && (value.text == "" || err != nil):
+			install.ValuesMissing = true
+		case err != nil:
+			why = cmp.Or(why, &obstacle{reason: fmt.Sprintf("valuesFrom: the key %q of %s: %v", key, name, err), fix: "Correct the values in that key."})
+		default:
+			resolvePlaceholders(values)
+			if value.secret {
+				install.Secrets = append(install.Secrets, markSecretValues(values)...)
+			}
+			mergeValues(install.Values, values)
+		}
+	}
+	if spec.Get("values").IsUnknown() || spec.Get("valuesFrom").IsUnknown() {
+		install.ValuesMissing = true
+	}
+	mergeValues(install.Values, spec.Get("values"))
+	if len(settings) > 0 {
+		why = cmp.Or(why, applySettings(install, settings))
+	}
+	return why
+}
+
+func parseValues(text string) (*tree.Node, error) {
+	docs := yamldoc.Parse([]byte(text), yamldoc.Kubectl)
+	switch {
+	case len(docs) == 0:
+		return tree.NewMap(), nil
+	case docs[0].Err != nil:
+		return nil, docs[0].Err
+	case docs[0].Root.Kind != tree.Map:
+		return nil, errors.New("values must be a mapping")
+	}
+	docs[0].Root.ClearLines()
+	return docs[0].Root, nil
+}
+
+// markSecretValues marks values that came from a Secret, and returns their texts. A boolean has none worth the name.
+func markSecretValues(values *tree.Node) []string {
+	var texts []string
+	values.Walk(func(n *tree.Node) {
+		if n.Secret = n.Text != ""; n.Secret && n.Kind != tree.Bool && !n.IsUnknown() {
+			texts = append(texts, n.Text)
+		}
+	})
+	return texts
+}
+
+// mergeValues lays from over into, as Helm does with two files. A null stays: it removes a chart's default.
+func mergeValues(into, from *tree.Node) {
+	if !from.Is(tree.Map) {
+		return
+	}
+	places := make(map[string]int, len(into.Kids))
+	for i := range into.Kids {
+		places[into.Kids[i].Key] = i
+	}
+	for i := range from.Kids {
+		kid := &from.Kids[i]
+		switch place, shared := places[kid.Key]; {
+		case !shared:
+			into.Add(kid.Key, kid.Clone())
+		case kid.Kind == tree.Map && into.Kids[place].Kind == tree.Map:
+			mergeValues(&into.Kids[place], kid)
+		default:
+			into.Kids[place] = *kid.Clone()
+		}
+	}
+}
+
+var literalEscapes = strings.NewReplacer(`\`, `\\`, `,`, `\,`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`)
+
+// applySettings does what --set does.
+func applySettings(install *render.Install, settings []setting) *obstacle {
+	values, _ := install.Values.Any().(map[string]any)
+	for _, s := range settings {
+		text, set := s.value.text, strvals.ParseInto
+		switch quoted := len(text) > 0 && (text[0] == '"' || text[0] == '\'') && text[0] == text[len(text)-1]; {
+		case s.value.unknown:
+			text = tree.Placeholder
+		case s.literal:
+			text, set = literalEscapes.Replace(text), strvals.ParseIntoString
+		case quoted:
+			text, set = strings.Trim(text, `"'`), strvals.ParseIntoString
+		}
+		// The library's errors quote the value.
+		if set(s.path+"="+text, values) != nil {
+			return &obstacle{
+				reason: fmt.Sprintf("valuesFrom: the value cannot be set at the targetPath %q", s.path),
+				fix:    "Correct the path. If the value holds a comma or a bracket, set literal: true.",
+			}
+		}
+		if s.value.secret && !s.value.unknown {
+			alone := map[string]any{}
+			_ = set("value="+text, alone) // The same text was just read.
+			install.Secrets = append(install.Secrets, markSecretValues(tree.From(alone))...)
+		}
+	}
+	before := install.Values
+	install.Values = tree.From(values)
+	install.Values.ResolvePlaceholders()
+	kustomize.Trace(install.Values, before, func(now, before *tree.Node) {
+		if now.Text == before.Text {
+			now.Line, now.Secret = before.Line, before.Secret
+		}
+	})
+	for _, secret := range install.Secrets {
+		install.Values.MarkSecret(secret)
+	}
+	return nil
+}

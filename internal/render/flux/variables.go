@@ -1,0 +1,227 @@
+package flux
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fluxcd/pkg/envsubst"
+	"sigs.k8s.io/yaml"
+
+	"github.com/clustervet/clustervet/internal/model"
+	"github.com/clustervet/clustervet/internal/render/kustomize"
+	"github.com/clustervet/clustervet/internal/tree"
+	"github.com/clustervet/clustervet/internal/yamldoc"
+)
+
+const substituteKey = "kustomize.toolkit.fluxcd.io/substitute"
+
+// variables are those of one Kustomization. Nil means that it substitutes nothing.
+type variables struct {
+	values map[string]datum
+	// required and optional are set if such a source is not in view.
+	required, optional bool
+	// invalid is a name that Flux refuses.
+	invalid string
+}
+
+var validName = regexp.MustCompile(`^[_[:alpha:]][_[:alnum:]]*$`)
+
+func (l *lookup) variables(o *model.Object) *variables {
+	postBuild := o.Body.Get("spec", "postBuild")
+	if postBuild == nil {
+		return nil
+	}
+	v := &variables{values: map[string]datum{}}
+	lose := func() {
+		v.required = true
+		for name := range v.values {
+			v.values[name] = datum{unknown: true}
+		}
+	}
+	for _, ref := range postBuild.Items("substituteFrom") {
+		switch values, found := l.data(ref, o.Namespace); {
+		case found:
+			maps.Copy(v.values, values)
+		case ref.True("optional"):
+			v.optional = true
+		default:
+			lose()
+		}
+	}
+	if postBuild.Get("substituteFrom").IsUnknown() || postBuild.Get("substitute").IsUnknown() {
+		lose()
+	}
+	for name, n := range postBuild.Fields("substitute") {
+		v.values[name] = datumOf(n)
+	}
+	if len(v.values) == 0 && !v.required && !v.optional && postBuild.Str("substituteStrategy") != "Always" {
+		return nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(v.values)) {
+		if v.invalid == "" && !validName.MatchString(name) {
+			v.invalid = name
+		}
+	}
+	for name, text := range l.config.Flux.Substitute {
+		if value, ok := v.values[name]; !ok || value.unknown {
+			v.values[name] = datum{text: text}
+		}
+	}
+	return v
+}
+
+func (v *variables) key() any {
+	if v == nil {
+		return nil
+	}
+	return *v
+}
+
+// substitution is one document after it. The root is a copy.
+type substitution struct {
+	root *tree.Node
+	// undefined are the variables that came out empty, and secrets the texts that came from a Secret.
+	undefined, secrets []string
+}
+
+// references matches an escaped dollar, or a variable with no other inside it.
+var references = regexp.MustCompile(`\$\$|\$\{#?(\w+)((?:[^${}]|\$[^${}])*)\}`)
+
+func mentionsVariable(n *tree.Node) bool {
+	has := func(text string) bool { return strings.Contains(text, "${") || strings.Contains(text, "$$") }
+	found := false
+	n.Walk(func(n *tree.Node) { found = found || has(n.Text) || has(n.Key) })
+	return found
+}
+
+// substitute writes the document out as Flux does, replaces the variables in that text, and parses it again.
+func (v *variables) substitute(root *tree.Node) (substitution, error) {
+	metadata := root.Get("metadata")
+	if v == nil || metadata.Str("labels", substituteKey) == "disabled" || metadata.Str("annotations", substituteKey) == "disabled" {
+		return substitution{root: root.Clone()}, nil
+	}
+	if v.invalid != "" {
+		return substitution{}, fmt.Errorf("the variable name %q is invalid: it must match %s", v.invalid, validName)
+	}
+	if !mentionsVariable(root) {
+		return substitution{root: root.Clone()}, nil
+	}
+	data, err := yaml.Marshal(root.Any())
+	if err != nil {
+		return substitution{}, errors.New("it cannot be written as YAML")
+	}
+	var s substitution
+	text, err := v.expand(references.ReplaceAllStringFunc(string(data), func(ref string) string { return v.settle(ref, &s) }))
+	if err != nil {
+		return s, fmt.Errorf("variable substitution failed: %w", err)
+	}
+	docs := yamldoc.Parse([]byte(text), yamldoc.Kubectl)
+	switch {
+	case len(docs) == 0:
+		return s, errors.New("nothing is left of it after substitution")
+	case docs[0].Err != nil:
+		return s, errors.New("it is not valid YAML after substitution: " + docs[0].Err.Msg)
+	}
+	s.root = docs[0].Root
+	s.root.ClearLines()
+	v.carryOver(s.root, root)
+	return s, nil
+}
+
+// carryOver gives the new document the lines and the order of the old, and marks what a Secret went into.
+func (v *variables) carryOver(root, old *tree.Node) {
+	kustomize.Trace(root, old, func(now, before *tree.Node) {
+		now.Line = before.Line
+		if now.Kind == tree.Map && before.Kind == tree.Map {
+			order := make(map[string]int, len(before.Kids))
+			for i := range before.Kids {
+				order[before.Kids[i].Key] = i - len(before.Kids)
+			}
+			slices.SortStableFunc(now.Kids, func(a, b tree.Node) int { return order[a.Key] - order[b.Key] })
+		}
+		if !strings.Contains(before.Text, "${") {
+			return
+		}
+		for _, ref := range references.FindAllStringSubmatch(before.Text, -1) {
+			if value := v.values[ref[1]]; value.secret && !value.unknown {
+				now.Walk(func(n *tree.Node) { n.Secret = n.Kind != tree.Map && n.Kind != tree.List })
+			}
+		}
+	})
+}
+
+// settle looks at one reference before the library does, which cannot tell unknown from empty.
+func (v *variables) settle(ref string, s *substitution) string {
+	m := references.FindStringSubmatch(ref)
+	name, operator := m[1], m[2]
+	if name == "" {
+		return ref
+	}
+	if _, err := envsubst.Parse(ref); err != nil {
+		return ref
+	}
+	value, defined := v.values[name]
+	hasDefault := slices.ContainsFunc([]string{"=", ":=", ":-", ":?", ":+"}, func(op string) bool { return strings.HasPrefix(operator, op) })
+	switch {
+	case value.unknown, !defined && (v.required || v.optional && !hasDefault):
+		return placeholder(name)
+	case !defined && !hasDefault && !slices.Contains(s.undefined, name):
+		s.undefined = append(s.undefined, name)
+	case value.secret:
+		// An operator can make another text of the secret.
+		if text, err := v.expand(ref); err == nil {
+			s.secrets = append(s.secrets, text)
+		}
+	}
+	return ref
+}
+
+// A value that is used often can make a small document huge, and the library recurses once for each reference.
+const (
+	maxSubstituted = 256 << 20
+	maxReferences  = 100_000
+)
+
+func (v *variables) expand(text string) (out string, err error) {
+	defer func() {
+		if recover() != nil {
+			err = errors.New("a substring is out of range")
+		}
+	}()
+	if strings.Count(text, "${") > maxReferences {
+		return "", errors.New("it is past the limit of 100,000 variables in one object")
+	}
+	size := 0
+	out, err = envsubst.Eval(text, func(name string) (string, bool) {
+		value, defined := v.values[name]
+		if size += len(value.text); value.unknown || !defined && v.required || size > maxSubstituted {
+			return placeholder(name), true
+		}
+		return strings.ReplaceAll(value.text, "\n", ""), true
+	})
+	return out, err
+}
+
+func undefinedVariables(o, owner *model.Object, written *tree.Node, names []string) model.Finding {
+	const most = 5
+	at, found := o.Pos, false
+	written.Walk(func(n *tree.Node) {
+		if !found && n.Line > 0 && strings.Contains(n.Text, "${"+names[0]) {
+			at.Line, found = int(n.Line), true
+		}
+	})
+	list := "${" + strings.Join(names[:min(len(names), most)], "}, ${") + "}"
+	if len(names) > most {
+		list += fmt.Sprintf(" and %d more", len(names)-most)
+	}
+	return model.Finding{
+		Rule: model.RuleUndefinedVariable, Object: o.Ref, Pos: at, Via: o.Via,
+		Message: fmt.Sprintf("uses %s, which %s does not define: Flux 2.9 fails the whole Kustomization, and older versions put in an empty string", list, owner.Ref),
+		Fix:     fmt.Sprintf("Define it under spec.postBuild, or give it a default (${%s:=value}). If it is not meant for Flux, write $${%s}.", names[0], names[0]),
+		Related: []model.Related{{Pos: owner.At(tree.Path{"spec", "postBuild"}), Note: "the variables"}},
+	}
+}
