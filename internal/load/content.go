@@ -13,6 +13,7 @@ import (
 	"github.com/clustervet/clustervet/internal/render"
 	"github.com/clustervet/clustervet/internal/render/flux"
 	"github.com/clustervet/clustervet/internal/render/kustomize"
+	"github.com/clustervet/clustervet/internal/render/terraform"
 	"github.com/clustervet/clustervet/internal/yamldoc"
 )
 
@@ -53,7 +54,7 @@ func (l *loader) content(r *root, cfg *config.Config) *content {
 			c.Output, c.documents = file.Output, file.Documents
 			finish(&c.Output, cfg)
 			if r.given {
-				l.readPlans(c, cfg)
+				l.readPlans(r, c)
 			}
 		}
 		return c
@@ -71,6 +72,23 @@ func (l *loader) readPlain(r *root) read.Result {
 		return read.Failed(l.stdinErr, source)
 	}
 	return read.File(l.stdin, source)
+}
+
+// readPlans takes the Terraform plans from among a file's documents.
+func (l *loader) readPlans(r *root, c *content) {
+	dir := l.repo.Root
+	if r.kind == plainFile {
+		dir = r.folder()
+	}
+	c.documents = slices.DeleteFunc(c.documents, func(doc model.Document) bool {
+		if !terraform.IsPlan(doc.Root) {
+			return false
+		}
+		plan := terraform.Plan(l.repo, doc.Root, doc.File, dir)
+		c.Add(plan.Output)
+		c.Installs, c.Overlays = append(c.Installs, plan.Installs...), append(c.Overlays, plan.Overlays...)
+		return true
+	})
 }
 
 // finish completes objects that no Flux Kustomization in view applies.

@@ -19,6 +19,7 @@ import (
 	"github.com/clustervet/clustervet/internal/render"
 	"github.com/clustervet/clustervet/internal/render/flux"
 	"github.com/clustervet/clustervet/internal/render/kustomize"
+	"github.com/clustervet/clustervet/internal/render/terraform"
 	"github.com/clustervet/clustervet/internal/repo"
 	"github.com/clustervet/clustervet/internal/suggest"
 	"github.com/clustervet/clustervet/internal/work"
@@ -121,7 +122,7 @@ func newLoader(ctx context.Context, opts Options) (*loader, error) {
 	}
 	l := &loader{Options: opts, ctx: ctx, repo: r, builder: kustomize.New(r, opts.Progress)}
 	l.flux = flux.New(r, l.builder)
-	l.terraform = newTerraform(r)
+	l.terraform = terraform.New(r)
 	if l.readsStdin() && opts.Stdin != nil {
 		opts.Progress("reading standard input")
 		done := make(chan struct{})

@@ -28,7 +28,7 @@ type Renderer struct {
 	builder *kustomize.Builder
 	remotes map[string]bool
 
-	rendered  work.Memo[digest, *rendered]
+	jobs      work.Memo[digest, *rendered]
 	checkouts work.Memo[checkoutKey, *checkout]
 	artifacts work.Memo[digest, source]
 	resolved  work.Memo[string, string]

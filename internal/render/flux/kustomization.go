@@ -18,8 +18,8 @@ import (
 )
 
 func (r *round) kustomizationJob(o *model.Object) job {
-	from := r.source(o.Body.Get("spec", "sourceRef"), o.Namespace)
-	vars := r.variables(o)
+	from := r.lookup.source(o.Body.Get("spec", "sourceRef"), o.Namespace)
+	vars := r.lookup.variables(o)
 	return job{digestOf(o, from.key(), vars.key(), r.Config.Namespace), func() *rendered {
 		out := r.renderKustomization(o, from, vars)
 		if out.failed || len(out.Unchecked) > 0 {

@@ -30,7 +30,7 @@ func (r *round) releaseJob(o *model.Object) job {
 	}
 	chart := chartSource{lookup: &r.lookup, install: install}
 	why, field := chart.find(o)
-	if problem := r.values(o, install); why == nil && problem != nil {
+	if problem := r.lookup.values(o, install); why == nil && problem != nil {
 		why, field = problem, "valuesFrom"
 	}
 	if spec.Get("kubeConfig") != nil {
@@ -64,7 +64,7 @@ func (r *round) releaseJob(o *model.Object) job {
 }
 
 func (r *round) installJob(install *render.Install, key digest) job {
-	target := r.chartTarget()
+	target := r.lookup.chartTarget()
 	if r.targetKey == (digest{}) {
 		r.targetKey = digestOf(target, fmt.Sprintf("%p", r.Installer))
 	}

@@ -42,7 +42,7 @@ type node struct {
 
 type round struct {
 	*expansion
-	lookup
+	lookup                    lookup
 	withReleases, hasReleases bool
 
 	nodes     []*node
@@ -59,7 +59,7 @@ func (e *expansion) settle(last *round, withReleases bool) *round {
 		r := &round{expansion: e, withReleases: withReleases, seen: map[model.ID]*node{}, rebuilt: map[model.ID]*model.Object{}}
 		r.lookup = lookup{Renderer: e.Renderer, config: e.Config, now: newIndex(), before: newIndex()}
 		if last != nil {
-			r.before = last.now
+			r.lookup.before = last.lookup.now
 		}
 		r.run()
 		same := last != nil && slices.EqualFunc(last.nodes, r.nodes, func(a, b *node) bool { return a.rendered == b.rendered })
@@ -86,9 +86,9 @@ func (r *round) run() {
 	slices.Reverse(level)
 	for i, seed := range r.Seeds {
 		if r.entries[i] == nil {
-			r.add(seed.Objects)
+			r.lookup.add(seed.Objects)
 		} else {
-			r.add(r.entries[i])
+			r.lookup.add(r.entries[i])
 		}
 		r.hasReleases = r.hasReleases || len(seed.Installs) > 0
 		for _, install := range seed.Installs {
@@ -102,13 +102,13 @@ func (r *round) run() {
 			r.prepare(n)
 		}
 		work.MapN(jobsAtOnce, level, func(n *node) *rendered {
-			n.rendered = r.Renderer.rendered.Get(n.job.key, n.job.run)
+			n.rendered = r.jobs.Get(n.job.key, n.job.run)
 			return n.rendered
 		})
 		r.nodes = append(r.nodes, level...)
 		var next []*node
 		for _, n := range level {
-			r.add(n.Objects)
+			r.lookup.add(n.Objects)
 			for _, o := range n.Objects {
 				next = r.claim(next, &node{owner: o, parent: n, seed: n.seed, depth: n.depth + 1})
 			}

@@ -140,6 +140,7 @@ func applySettings(install *render.Install, settings []setting) *obstacle {
 				fix:    "Correct the path. If the value holds a comma or a bracket, set literal: true.",
 			}
 		}
+		install.SetPaths = append(install.SetPaths, tree.ParsePath(strings.ReplaceAll(s.path, `\.`, ".")))
 		if s.value.secret && !s.value.unknown {
 			alone := map[string]any{}
 			_ = set("value="+text, alone) // The same text was just read.
