@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+	"sync"
 
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/cuecontext"
@@ -50,6 +51,7 @@ type Engine struct {
 	ctx *cue.Context
 	// packs are the built-in packages by folder; "." is package schema.
 	packs map[string]*pack
+	funcs sync.Map
 }
 
 // Load reads the built-in rules, and the user's from each folder of policyDirs.

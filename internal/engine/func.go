@@ -22,8 +22,17 @@ type funcStages[Out any] struct {
 	output *stage[Out]
 }
 
-// NewFunc wraps the struct at a dotted path. Nothing is compiled before the first call.
+// funcKey tells functions apart by their Go type too.
+type funcKey[Out any] struct{ pack, path string }
+
+// NewFunc wraps the struct at a dotted path. Nothing is compiled before the
+// first call, and all callers, in whichever cluster, share one memo.
 func NewFunc[Out any](e *Engine, pack, path string) *Func[Out] {
+	f, _ := e.funcs.LoadOrStore(funcKey[Out]{pack, path}, newFunc[Out](e, pack, path))
+	return f.(*Func[Out])
+}
+
+func newFunc[Out any](e *Engine, pack, path string) *Func[Out] {
 	return &Func[Out]{name: pack + "." + path, stages: sync.OnceValue(func() (stages funcStages[Out]) {
 		value, err := e.Value(pack, path)
 		if err != nil {
@@ -63,6 +72,24 @@ func (f *Func[Out]) Call(input *tree.Node) (out Out, err error) {
 		return out, fmt.Errorf("evaluate %s: %w", f.name, err)
 	}
 	return out, nil
+}
+
+// ReadsUnknown returns the path of an unknown value in input on which the result may depend.
+func (f *Func[Out]) ReadsUnknown(input *tree.Node) (tree.Path, bool) {
+	stages := f.stages()
+	unknowns := reads.Unknowns(input, stages.output.shapes[0])
+	if stages.when != nil {
+		inWhen := reads.Unknowns(input, stages.when.shapes[0])
+		if inWhen != nil {
+			unknowns = inWhen
+		} else if applies, err := callStage(stages.when, input); err == nil && !applies {
+			unknowns = nil
+		}
+	}
+	if unknowns == nil {
+		return nil, false
+	}
+	return unknowns[0].Path, true
 }
 
 func callStage[T any](s *stage[T], input *tree.Node) (T, error) {

@@ -1,0 +1,152 @@
+// Package pods finds the pod templates of workloads, by the table in schema/views.
+package pods
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/clustervet/clustervet/internal/engine"
+	"github.com/clustervet/clustervet/internal/facts"
+	"github.com/clustervet/clustervet/internal/model"
+	"github.com/clustervet/clustervet/internal/tree"
+)
+
+// Kind is a row of podTemplates.
+type Kind struct {
+	Group string `json:"group"`
+	Kind  string `json:"kind"`
+	Path  string `json:"path"`
+	// Controller is the kube-system ServiceAccount that creates the pods; "" if that is not known.
+	Controller string `json:"controller"`
+	Partial    bool   `json:"partial"`
+}
+
+// Template is one pod template, or a Pod.
+type Template struct {
+	*Kind
+	// Prefix is its path in the object with a final dot, or "" for a Pod.
+	Prefix string
+	Node   *tree.Node
+}
+
+// Finder knows which kinds make pods in one cluster.
+type Finder struct {
+	kinds func() map[string][]*Kind
+}
+
+// New returns the finder of a cluster.
+func New(env *facts.Env) *Finder {
+	return &Finder{sync.OnceValue(func() map[string][]*Kind {
+		var table []*Kind
+		env.Fail(env.Engine.Table("views", "podTemplates", &table))
+		for _, t := range env.Cluster.Config.PodSecurity.Templates {
+			table = slices.DeleteFunc(table, func(k *Kind) bool { return k.Group == t.Group && k.Kind == t.Kind && k.Path == t.Path })
+			table = append(table, &Kind{Group: t.Group, Kind: t.Kind, Path: t.Path, Partial: t.Partial})
+		}
+		byKind := map[string][]*Kind{}
+		for _, kind := range table {
+			byKind[kind.Kind] = append(byKind[kind.Kind], kind)
+		}
+		return byKind
+	})}
+}
+
+// MakesPods reports whether the object is of a kind that holds a pod template.
+func (f *Finder) MakesPods(o *model.Object) bool {
+	return slices.ContainsFunc(f.kinds()[o.Kind], func(k *Kind) bool { return k.Group == o.Group() })
+}
+
+// Templates returns those that an object holds; none if it is no workload.
+func (f *Finder) Templates(o *model.Object) []Template {
+	var found []Template
+	for _, kind := range f.kinds()[o.Kind] {
+		if kind.Group == o.Group() {
+			found = descend(found, kind, o.Body, "", kind.Path)
+		}
+	}
+	return found
+}
+
+func descend(found []Template, kind *Kind, n *tree.Node, prefix, rest string) []Template {
+	if n == nil {
+		return found
+	}
+	if rest == "" || n.IsUnknown() {
+		return append(found, Template{kind, prefix, n})
+	}
+	step, rest, _ := strings.Cut(rest, ".")
+	key, isList := strings.CutSuffix(step, "[]")
+	if n = n.Get(key); !isList || n.IsUnknown() {
+		return descend(found, kind, n, prefix+key+".", rest)
+	}
+	for i, item := range n.Items() {
+		found = descend(found, kind, item.Get(), prefix+key+"["+strconv.Itoa(i)+"].", rest)
+	}
+	return found
+}
+
+// Containers returns the init, regular and ephemeral containers as a list of copies
+// with the fields path and list. An unknown list or container is an unknown item.
+func (t Template) Containers() *tree.Node {
+	all := tree.NewList()
+	for _, list := range []string{"initContainers", "containers", "ephemeralContainers"} {
+		t.appendItems(all, list)
+	}
+	return all
+}
+
+// Volumes returns the volumes in the same way.
+func (t Template) Volumes() *tree.Node {
+	all := tree.NewList()
+	t.appendItems(all, "volumes")
+	return all
+}
+
+func (t Template) appendItems(all *tree.Node, list string) {
+	items := t.Node.Get("spec", list)
+	if items.IsUnknown() {
+		all.Append(items)
+	}
+	for i, item := range items.Items() {
+		if item.IsUnknown() {
+			all.Append(item)
+		}
+		if !item.Is(tree.Map) {
+			continue
+		}
+		own := *item
+		own.Kids = append(make([]tree.Node, 0, len(item.Kids)+3), item.Kids...)
+		own.Set(tree.NewString(t.Prefix+"spec."+list+"["+strconv.Itoa(i)+"]"), "path")
+		own.Set(tree.NewString(list), "list")
+		all.Append(&own)
+	}
+}
+
+// Views gives the view `pod`. Of several templates it has the first, with the containers of all.
+func (f *Finder) Views() engine.Views {
+	return engine.Views{Object: map[string]func(*model.Object) *tree.Node{"pod": func(o *model.Object) *tree.Node {
+		templates := f.Templates(o)
+		if len(templates) == 0 {
+			return nil
+		}
+		view, containers := tree.NewMap(), tree.NewList()
+		for _, t := range templates {
+			containers.Kids = append(containers.Kids, t.Containers().Kids...)
+		}
+		view.Add("path", tree.NewString(templates[0].Prefix+"spec"))
+		view.Add("metadata", OrEmpty(templates[0].Node.Get("metadata")))
+		view.Add("spec", OrEmpty(templates[0].Node.Get("spec")))
+		view.Add("containers", containers)
+		return view
+	}}}
+}
+
+// OrEmpty is n, or an empty mapping if it is absent.
+func OrEmpty(n *tree.Node) *tree.Node {
+	if n == nil {
+		return tree.NewMap()
+	}
+	return n
+}

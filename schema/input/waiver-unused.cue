@@ -1,0 +1,14 @@
+package input
+
+// A waiver matched nothing. Its fault is mended or its glob is misspelt, and it
+// would hide the next such fault.
+//
+//     waivers:
+//       - {rule: keel/floating-tag, object: Deployment/gone/*, reason: follows upstream}
+//
+// It is reported only by a run that PATH, --cluster, --only and --skip did not narrow.
+rules: "input/waiver-unused": {
+	summary:  "Every waiver matches a finding"
+	fix:      "Remove the waiver, or correct its globs."
+	severity: "info"
+}

@@ -1,0 +1,99 @@
+package podsecurity
+
+// `admission`, for a workload: what happens to its pods.
+#Admission: {
+	// See outcome in policy.cue.
+	outcome:   string
+	namespace: #Namespace
+	enforce:   #Judgement
+	warn:      #Judgement
+	partial:   bool
+
+	// The strictest level that its pods are not known to fail.
+	admittedAt: string
+
+	// A Kyverno policy that may change its securityContext, or "".
+	mutator: string
+}
+
+// A pod against one mode's policy.
+#Judgement: {
+	level:   string
+	version: string
+	violations: [...{reason: string, detail: string, path: string}]
+
+	// The first offending field that the file has, and the first unknown one that a check reads; or "".
+	path:    string
+	unknown: string
+}
+
+#Namespace: {
+	name:   string
+	exempt: bool
+
+	// Where its labels come from. "release" is Helm's createNamespace, and
+	// "undecidable" a declaration with a bad or unknown value.
+	labels: "declared" | "config" | "builtin" | "release" | "unknown" | "undecidable"
+
+	// The Namespace, or the release that creates it; else "" and 0.
+	file: string
+	line: int
+
+	// The enforce level, whether a label sets it, and else what does.
+	enforce:  string
+	labelled: bool
+	defaultFrom: {profile: string, file: string}
+}
+
+// `namespaceLabels`, for a Namespace that has any: its known labels under the prefix, less the prefix.
+#NamespaceLabels: [string]: string
+
+// `tenancy`, for a Namespace that has such a label and a workload.
+#Tenancy: {
+	namespace: #Namespace
+
+	// The strictest level that all its workloads surely pass.
+	strictest: string
+
+	// Each of audit and warn that the Namespace labels. failing are the admitted
+	// workloads, other than bare Pods, that fail it; passed is the strictest level
+	// that none of those fails, and fallback the level without the label.
+	modes: [...{mode: string, level: string, failing: [...string], passed: string, fallback: string}]
+
+	// Signs of pods that the input does not show.
+	unseen: {unchecked: bool, release: bool, customResource: bool, program: bool, createsPods: bool}
+}
+
+// `strayLabels`, for an object that has one of the six keys where admission never looks.
+#StrayLabels: {
+	namespace: string
+	labels: [...{key: string, value: string, path: string, place: string, onNamespace: bool}]
+}
+
+// `runtime`, for an object that a row of runtimePrograms recognises.
+#Runtime: {program: #RuntimeProgram, namespace: #Namespace}
+
+#RuntimeProgram: {
+	name:   string
+	needs:  string
+	report: string
+
+	// It is recognised by the end of an image's path, by a resource in which a field
+	// is not true, or by a namespace's label together with workloads anywhere.
+	imagePath?: string
+	resource?: {group: string, kind: string, unless: string}
+	injection?: {label: string, value: string, deployment: string, unlessDaemonSet: string}
+}
+
+// `admissionConfig`, for a cluster with admission configuration files.
+#AdmissionConfig: {
+	// section is "defaults", "exemptions" or "" for the top level. item tells an
+	// item of a list from a whole value, and repeated an item that came before.
+	settings: [...{section: string, key: string, value: string, item: bool, repeated: bool, file: string, line: int}]
+
+	// Operations of a JSON patch that cannot be applied.
+	failed: [...{value: string, file: string, line: int}]
+
+	// Files that were found and disagree, so that none is used.
+	rivals: [...string]
+}

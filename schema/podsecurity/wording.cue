@@ -1,0 +1,69 @@
+package podsecurity
+
+import (
+	"list"
+	"strings"
+)
+
+// "s" for more than one.
+_s: {n: int, out: [if n > 1 {"s"}, ""][0]}
+
+// "uses" or "use".
+_uses: {n: int, out: [if n > 1 {"use"}, "uses"][0]}
+
+// "a", "b". The API server does not escape what it quotes.
+_quoted: {values: [...], out: strings.Join([for v in values {"\"\(v)\""}], ", ")}
+
+_sortedSet: {values: [...], out: list.SortStrings([for v, _ in {for v in values {(v): true}} {v}])}
+
+_quotedSet: {of: [...], out: (_quoted & {values: (_sortedSet & {values: of}).out}).out}
+
+// container "a", or containers "a", "b".
+_named: {
+	noun: string
+	of: [...]
+	out: "\(noun)\((_s & {n: len(of)}).out) \((_quoted & {values: [for x in of {x.name}]}).out)"
+}
+
+// pod, the containers, or both; and the path of the first one's securityContext.
+_who: {
+	pods: [...]
+	containers: [...]
+	parts: [for _ in pods {"pod"}, if len(containers) > 0 {(_named & {noun: "container", of: containers}).out}]
+	out:  strings.Join(parts, " and ")
+	path: "\(list.Concat([pods, containers])[0].path).securityContext"
+}
+
+// The API server's text for a #Judgement, less its verb.
+_refusal: {
+	of:  _
+	out: "PodSecurity \"\(of.level):\(of.version)\": " + strings.Join([for v in of.violations {"\(v.reason) (\(v.detail))"}], ", ")
+}
+
+// Where the enforce level of a #Namespace comes from, as a sentence.
+_origin: {
+	of: _
+	let fallback = [if of.defaultFrom.file != "" {of.defaultFrom.file}, "the \(of.defaultFrom.profile) profile"][0]
+	out: [
+		if of.labelled && of.labels == "config" {"The level comes from the label that podSecurity.namespaces states."},
+		if of.labelled {"The level comes from the Namespace's label."},
+		if of.labels == "release" {"The level is the default of \(fallback), since Helm's createNamespace sets no label."},
+		"The level is the default of \(fallback).",
+	][0]
+}
+
+// How to give a #Namespace an enforce level, as a sentence with no full stop.
+_relabel: {
+	of:    _
+	level: string
+	let label = "\(prefix)enforce: \(level)"
+	out: [
+		if of.labels == "declared" {"Label the Namespace (\(of.file):\(of.line)) \(label)"},
+		if of.labels == "config" {"Label the Namespace \(of.name) \(label) where it is made, and update podSecurity.namespaces"},
+		"Declare the Namespace \(of.name) with the label \(label)",
+	][0]
+	related: [
+		if of.labels == "declared" {file: of.file, line: of.line, note: "the Namespace"},
+		if of.labels == "release" {file: of.file, line: of.line, note: "the release that creates the namespace"},
+	]
+}
