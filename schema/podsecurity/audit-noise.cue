@@ -35,8 +35,8 @@ rules: "podsecurity/audit-noise": {
 		"\(prefix)\(m.mode): \(m.level) is tripped by every apply of \(strings.Join(names, ", "))"
 	}]
 	let remedies = [for m in noisy {
-		if rank[m.passed] >= rank[m.fallback] {"Remove the label \(prefix)\(m.mode)."}
-		if rank[m.passed] < rank[m.fallback] {"Set \(prefix)\(m.mode): \(m.passed); with no label the cluster's default, \(m.fallback), applies."}
+		if rank[m.passed] >= rank[m.unlabelled] {"Remove the label \(prefix)\(m.mode)."}
+		if rank[m.passed] < rank[m.unlabelled] {"Set \(prefix)\(m.mode): \(m.passed); with no label the cluster's default, \(m.unlabelled), applies."}
 	}]
 	findings: [{
 		message: strings.Join(faults, "; ")

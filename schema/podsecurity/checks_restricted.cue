@@ -53,8 +53,8 @@ checks: volumeTypes: {
 	input: _
 	let bad = [
 		for v in input.volumes if len([for t in allowedVolumeTypes if v[t] != _|_ {t}]) == 0
-		let types = [for t in restrictedVolumeTypes if v[t] != _|_ {t}]
-		if len(types) > 0 {name: v.name, path: v.path, type: types[0]},
+		let has = [for t in restrictedVolumeTypes if v[t] != _|_ {t}]
+		if len(has) > 0 {name: v.name, path: v.path, type: has[0]},
 	]
 	let types = (_sortedSet & {values: [for v in bad {v.type}]}).out
 	let subject = "\((_named & {noun: "volume", of: bad}).out) \((_uses & {n: len(bad)}).out)"

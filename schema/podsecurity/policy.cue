@@ -19,17 +19,17 @@ policy: {
 	input: _
 	let labels = input.labels
 	let valid = !list.Contains([for k in keys if labels[k] != _|_ {(_accepts & {key: k, value: labels[k]}).out}], false)
-	let value = {for k in keys {(k): [if valid if labels[k] != _|_ {labels[k]}, input.defaults[k]][0]}}
+	let chosen = {for k in keys {(k): [if valid if labels[k] != _|_ {labels[k]}, input.defaults[k]][0]}}
 
 	// An enforce label stricter than the default warn level takes warn along.
-	let raised = labels.warn == _|_ && labels.enforce != _|_ && rank[value.enforce] > rank[value.warn]
+	let raised = labels.warn == _|_ && labels.enforce != _|_ && rank[chosen.enforce] > rank[chosen.warn]
 	output: {
 		decidable: valid
-		enforce: {level: value.enforce, version: value["enforce-version"]}
-		audit: {level: value.audit, version: value["audit-version"]}
+		enforce: {level: chosen.enforce, version: chosen["enforce-version"]}
+		audit: {level: chosen.audit, version: chosen["audit-version"]}
 		warn: {
-			level: [if raised {value.enforce}, value.warn][0]
-			version: [if raised && labels["warn-version"] == _|_ {value["enforce-version"]}, value["warn-version"]][0]
+			level: [if raised {chosen.enforce}, chosen.warn][0]
+			version: [if raised && labels["warn-version"] == _|_ {chosen["enforce-version"]}, chosen["warn-version"]][0]
 		}
 	}
 }

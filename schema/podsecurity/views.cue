@@ -57,8 +57,8 @@ package podsecurity
 
 	// Each of audit and warn that the Namespace labels. failing are the admitted
 	// workloads, other than bare Pods, that fail it; passed is the strictest level
-	// that none of those fails, and fallback the level without the label.
-	modes: [...{mode: string, level: string, failing: [...string], passed: string, fallback: string}]
+	// that none of those fails, and unlabelled the level without the label.
+	modes: [...{mode: string, level: string, failing: [...string], passed: string, unlabelled: string}]
 
 	// Signs of pods that the input does not show.
 	unseen: {unchecked: bool, release: bool, customResource: bool, program: bool, createsPods: bool}

@@ -43,12 +43,12 @@ _refusal: {
 // Where the enforce level of a #Namespace comes from, as a sentence.
 _origin: {
 	of: _
-	let fallback = [if of.defaultFrom.file != "" {of.defaultFrom.file}, "the \(of.defaultFrom.profile) profile"][0]
+	let source = [if of.defaultFrom.file != "" {of.defaultFrom.file}, "the \(of.defaultFrom.profile) profile"][0]
 	out: [
 		if of.labelled && of.labels == "config" {"The level comes from the label that podSecurity.namespaces states."},
 		if of.labelled {"The level comes from the Namespace's label."},
-		if of.labels == "release" {"The level is the default of \(fallback), since Helm's createNamespace sets no label."},
-		"The level is the default of \(fallback).",
+		if of.labels == "release" {"The level is the default of \(source), since Helm's createNamespace sets no label."},
+		"The level is the default of \(source).",
 	][0]
 }
 

@@ -31,7 +31,7 @@ type modeTenant struct {
 	Level    string   `json:"level"`
 	Failing  []string `json:"failing"`
 	Passed   string   `json:"passed"`
-	Fallback string   `json:"fallback"`
+	Unlabelled string `json:"unlabelled"`
 }
 
 // gaps are what loading says of each namespace beyond its objects.
@@ -73,7 +73,7 @@ func (m *Model) tenancyView(o *model.Object) *tree.Node {
 	t := tenancy{Namespace: ns.view, Strictest: restricted}
 	for _, mode := range []string{"audit", "warn"} {
 		if level, ok := ns.own[mode]; ok {
-			t.Modes = append(t.Modes, modeTenant{Mode: mode, Level: level, Passed: restricted, Fallback: m.setup().defaults[mode]})
+			t.Modes = append(t.Modes, modeTenant{Mode: mode, Level: level, Passed: restricted, Unlabelled: m.setup().defaults[mode]})
 		}
 	}
 	t.Unseen.Unchecked, t.Unseen.Release, t.Unseen.Program = m.gaps().unchecked[o.Name], m.gaps().unrendered[o.Name], m.program(o) != nil

@@ -1,0 +1,53 @@
+package judge
+
+import (
+	"cmp"
+
+	"github.com/clustervet/clustervet/internal/config"
+	"github.com/clustervet/clustervet/internal/engine"
+	"github.com/clustervet/clustervet/internal/glob"
+	"github.com/clustervet/clustervet/internal/model"
+)
+
+const off = "off"
+
+// choice is a rule that runs, with the severity that the config gives it, if any.
+type choice struct {
+	*engine.Rule
+	override model.Severity
+}
+
+func choose(eng *engine.Engine, cfg *config.Config, options Options) []choice {
+	var chosen []choice
+	for _, rule := range eng.Rules {
+		setting := settingOf(cfg, rule.ID)
+		if rule.ID == model.RuleUnreadable {
+			chosen = append(chosen, choice{Rule: rule})
+		} else if setting != off && (options.Select == nil || options.Select(rule.ID)) {
+			chosen = append(chosen, choice{rule, model.Severity(setting)})
+		}
+	}
+	return chosen
+}
+
+// settingOf is what the config's `rules` say of a rule. Its id beats any glob, and a longer glob a shorter.
+func settingOf(cfg *config.Config, id string) string {
+	if cfg == nil {
+		return ""
+	}
+	if setting, ok := cfg.Rules[id]; ok {
+		return setting
+	}
+	best := ""
+	for pattern := range cfg.Rules {
+		if glob.Match(pattern, id) && cmp.Or(cmp.Compare(len(pattern), len(best)), cmp.Compare(pattern, best)) > 0 {
+			best = pattern
+		}
+	}
+	return cfg.Rules[best]
+}
+
+func (c choice) complete(f model.Finding) model.Finding {
+	f.Rule, f.Severity, f.Fix = c.ID, cmp.Or(c.override, f.Severity, c.Severity), cmp.Or(f.Fix, c.Fix)
+	return f
+}

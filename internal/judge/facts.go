@@ -1,0 +1,40 @@
+package judge
+
+import (
+	"github.com/clustervet/clustervet/internal/engine"
+	"github.com/clustervet/clustervet/internal/facts"
+	"github.com/clustervet/clustervet/internal/facts/kyverno"
+	"github.com/clustervet/clustervet/internal/facts/pods"
+	"github.com/clustervet/clustervet/internal/facts/podsecurity"
+	"github.com/clustervet/clustervet/internal/facts/rbac"
+	"github.com/clustervet/clustervet/internal/load"
+	"github.com/clustervet/clustervet/internal/model"
+)
+
+// Facts are the models of one cluster, wired together. Each computes only what it is asked.
+type Facts struct {
+	Env         *facts.Env
+	Pods        *pods.Finder
+	RBAC        *rbac.Model
+	Kyverno     *kyverno.Model
+	PodSecurity *podsecurity.Model
+}
+
+// NewFacts returns the models of one of the loaded clusters.
+func NewFacts(eng *engine.Engine, loaded *load.Result, cluster *model.Cluster) *Facts {
+	env := &facts.Env{Cluster: cluster, Engine: eng, Repo: loaded.Repo, Paths: loaded.Paths, Loaded: func(abs string) bool { return loaded.Loaded[abs] }}
+	f := &Facts{Env: env, Pods: pods.New(env), RBAC: rbac.New(cluster.Objects)}
+	f.Kyverno = kyverno.New(env)
+	f.PodSecurity = podsecurity.New(env, f.Pods, f.RBAC, func(o *model.Object) (model.Ref, bool) {
+		return f.Kyverno.MayMutate(o, "securityContext")
+	})
+	return f
+}
+
+// Views are all those that rules may declare.
+func (f *Facts) Views() []engine.Views {
+	return []engine.Views{
+		f.Pods.Views(),
+		f.PodSecurity.Views(),
+	}
+}

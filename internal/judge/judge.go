@@ -1,0 +1,78 @@
+// Package judge runs the rules over loaded clusters, and gives each finding its
+// place, severity and fix.
+package judge
+
+import (
+	"context"
+	"slices"
+
+	"github.com/clustervet/clustervet/internal/config"
+	"github.com/clustervet/clustervet/internal/engine"
+	"github.com/clustervet/clustervet/internal/facts"
+	"github.com/clustervet/clustervet/internal/load"
+	"github.com/clustervet/clustervet/internal/model"
+)
+
+// Options narrow a run.
+type Options struct {
+	// Select chooses rules by id; nil chooses all.
+	Select func(id string) bool
+}
+
+// Result is what the rules said, before waivers. Its order depends only on the input.
+type Result struct {
+	Findings  []model.Finding
+	Unchecked []model.Unchecked
+	// Errors are faults after which the run cannot be trusted, such as a rule that failed.
+	Errors []error
+}
+
+func (r *Result) add(other *Result) {
+	r.Findings = append(r.Findings, other.Findings...)
+	r.Unchecked = append(r.Unchecked, other.Unchecked...)
+	for _, err := range other.Errors {
+		if !slices.ContainsFunc(r.Errors, func(seen error) bool { return seen.Error() == err.Error() }) {
+			r.Errors = append(r.Errors, err)
+		}
+	}
+}
+
+// Run judges every cluster, and completes the findings that arose in loading.
+func Run(ctx context.Context, eng *engine.Engine, loaded *load.Result, options Options) *Result {
+	all := Loading(eng, loaded.Config, model.Output{Findings: loaded.Findings, Unchecked: loaded.Unchecked}, options)
+	for _, cluster := range loaded.Clusters {
+		known := NewFacts(eng, loaded, cluster)
+		result := Loading(eng, cluster.Config, cluster.Output, options)
+		result.add(Cluster(ctx, known.Env, options, known.Views()...))
+		if loaded.Several {
+			for i := range result.Findings {
+				result.Findings[i].Cluster = cluster.Name
+			}
+			for i := range result.Unchecked {
+				result.Unchecked[i].Cluster = cluster.Name
+			}
+		}
+		all.add(result)
+	}
+	return all
+}
+
+// Loading gives the findings of the input rules their severity and default fix.
+func Loading(eng *engine.Engine, cfg *config.Config, out model.Output, options Options) *Result {
+	result, chosen := &Result{Unchecked: slices.Clone(out.Unchecked)}, choose(eng, cfg, options)
+	for _, finding := range out.Findings {
+		if i := slices.IndexFunc(chosen, func(c choice) bool { return c.ID == finding.Rule }); i >= 0 {
+			result.Findings = append(result.Findings, chosen[i].complete(finding))
+		}
+	}
+	return result
+}
+
+// Cluster runs the chosen rules over one cluster. views must hold all that those rules declare.
+func Cluster(ctx context.Context, env *facts.Env, options Options, views ...engine.Views) *Result {
+	r := newRun(env, views)
+	r.bind(choose(env.Engine, env.Cluster.Config, options))
+	result := r.evaluate(ctx)
+	result.Errors = append(result.Errors, env.Errors()...)
+	return result
+}

@@ -1,0 +1,81 @@
+package judge
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/clustervet/clustervet/internal/engine"
+	"github.com/clustervet/clustervet/internal/model"
+	"github.com/clustervet/clustervet/internal/tree"
+)
+
+// record adds a rule's verdict on subject, which is nil for a whole cluster.
+func (r *run) record(result *Result, rule choice, verdict engine.Verdict, subject *model.Object) {
+	for _, f := range verdict.Findings {
+		ref, pos, o := r.locate(f.Place, rule, subject)
+		f = engine.Verdict{Findings: []engine.Finding{f}}.Redacted(secretsOf(subject, o)).Findings[0]
+		finding := rule.complete(model.Finding{
+			Severity: f.Severity, Object: ref, Message: f.Message, Fix: f.Fix, Pos: pos, Related: slices.Clip(f.Related),
+		})
+		if o != nil {
+			finding.Via = o.Via
+			if o.Doubt != "" && finding.Severity == model.Error {
+				finding.Severity, finding.Message = model.Warning, finding.Message+" (not certain: "+o.Doubt+")"
+			}
+		}
+		result.Findings = append(result.Findings, finding)
+	}
+	for _, u := range verdict.Unchecked {
+		ref, pos, o := r.locate(u.Place, rule, subject)
+		u = engine.Verdict{Unchecked: []engine.Unchecked{u}}.Redacted(secretsOf(subject, o)).Unchecked[0]
+		result.Unchecked = append(result.Unchecked, model.Unchecked{Object: ref, Rule: rule.ID, Reason: u.Reason, Cause: u.Cause, Fix: u.Fix, Pos: pos})
+	}
+}
+
+// locate resolves a place. With nothing else to go by, it is the rule's own line.
+func (r *run) locate(place engine.Place, rule choice, subject *model.Object) (model.Ref, model.Pos, *model.Object) {
+	o, ref, pos := subject, place.Object, rule.Pos
+	if ref.Kind != "" {
+		o = r.find(ref)
+	}
+	switch {
+	case o != nil:
+		ref, pos = o.Ref, o.At(tree.ParsePath(place.Path))
+	case subject != nil:
+		pos = subject.Pos
+	}
+	if place.File != "" {
+		pos = model.Pos{File: place.File, Line: max(place.Line, 1)}
+	} else if place.Line > 0 {
+		pos.Line = place.Line
+	}
+	return ref, pos, o
+}
+
+// find takes an object of any group if the reference gives no apiVersion.
+func (r *run) find(ref model.Ref) *model.Object {
+	if o := r.env.Get(ref.ID()); o != nil || ref.APIVersion != "" {
+		return o
+	}
+	for _, group := range r.groups()[ref.Kind] {
+		if o := r.env.Get(model.ID{Group: group, Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name}); o != nil {
+			return o
+		}
+	}
+	return nil
+}
+
+func groupsByKind(objects []*model.Object) map[string][]string {
+	groups := map[string][]string{}
+	for _, o := range objects {
+		if !slices.Contains(groups[o.Kind], o.Group()) {
+			groups[o.Kind] = append(groups[o.Kind], o.Group())
+		}
+	}
+	return groups
+}
+
+func secretsOf(subject, other *model.Object) []string {
+	none := &model.Object{}
+	return slices.Concat(cmp.Or(subject, none).Secrets, cmp.Or(other, none).Secrets)
+}

@@ -1,0 +1,235 @@
+package judge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"runtime"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/clustervet/clustervet/internal/engine"
+	"github.com/clustervet/clustervet/internal/facts"
+	"github.com/clustervet/clustervet/internal/model"
+	"github.com/clustervet/clustervet/internal/tree"
+)
+
+// batchSize is the number of objects that a worker takes at a time.
+const batchSize = 64
+
+// run is the chosen rules against one cluster.
+type run struct {
+	env   *facts.Env
+	views engine.Views
+	// groups are those in which each kind occurs.
+	groups func() map[string][]string
+
+	perCluster, perObject []*rule
+	// objectViews are those that the rules declare.
+	objectViews []func(*model.Object) *tree.Node
+}
+
+type rule struct {
+	choice
+	bound *engine.Bound
+	// views index the run's objectViews.
+	views []int
+}
+
+func newRun(env *facts.Env, all []engine.Views) *run {
+	r := &run{env: env, views: engine.Views{
+		Object:  map[string]func(*model.Object) *tree.Node{engine.ViewObject: func(o *model.Object) *tree.Node { return o.Body }},
+		Cluster: map[string]func() *tree.Node{},
+	}}
+	r.groups = sync.OnceValue(func() map[string][]string { return groupsByKind(env.Cluster.Objects) })
+	for _, views := range all {
+		maps.Copy(r.views.Object, views.Object)
+		for name, view := range views.Cluster {
+			r.views.Cluster[name] = sync.OnceValue(view)
+		}
+	}
+	return r
+}
+
+func (r *run) bind(chosen []choice) {
+	cluster := sync.OnceValue(func() *tree.Node { return clusterView(r.env.Cluster) })
+	var names []string
+	for _, c := range chosen {
+		missing := slices.IndexFunc(c.Views, func(name string) bool {
+			return c.PerCluster && r.views.Cluster[name] == nil || !c.PerCluster && r.views.Object[name] == nil
+		})
+		if missing >= 0 {
+			r.env.Fail(fmt.Errorf("%s: rule %s declares the unknown view %q", c.Pos, c.ID, c.Views[missing]))
+			continue
+		}
+		bound := &rule{choice: c, bound: c.Bind(cluster)}
+		if c.PerCluster {
+			r.perCluster = append(r.perCluster, bound)
+			continue
+		}
+		for _, name := range c.Views {
+			if !slices.Contains(names, name) {
+				names, r.objectViews = append(names, name), append(r.objectViews, r.views.Object[name])
+			}
+			bound.views = append(bound.views, slices.Index(names, name))
+		}
+		r.perObject = append(r.perObject, bound)
+	}
+}
+
+// batch is the work of one goroutine.
+type batch struct {
+	Result
+	failures []failure
+}
+
+// failure is a rule that could not be evaluated, on an object or none.
+type failure struct {
+	*engine.Failure
+	object *model.Object
+}
+
+func (r *run) evaluate(ctx context.Context) *Result {
+	var batches []*batch
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	start := func(work func(*batch)) {
+		b := &batch{}
+		batches = append(batches, b)
+		group.Go(func() error {
+			if ctx.Err() == nil {
+				work(b)
+			}
+			return nil
+		})
+	}
+	for _, rule := range r.perCluster {
+		start(func(b *batch) { r.judgeCluster(b, rule) })
+	}
+	byKind := r.rulesByKind()
+	for objects := range slices.Chunk(r.env.Cluster.Objects, batchSize) {
+		start(func(b *batch) {
+			for _, o := range objects {
+				r.judgeObject(b, o, byKind[model.ID{Group: o.Group(), Kind: o.Kind}])
+			}
+		})
+	}
+	_ = group.Wait()
+
+	result := &Result{}
+	var failures []failure
+	for _, b := range batches {
+		result.add(&b.Result)
+		failures = append(failures, b.failures...)
+	}
+	result.Errors = append(result.Errors, summarise(failures)...)
+	return result
+}
+
+func (r *run) rulesByKind() map[model.ID][]*rule {
+	byKind := map[model.ID][]*rule{}
+	for _, o := range r.env.Cluster.Objects {
+		id := model.ID{Group: o.Group(), Kind: o.Kind}
+		if _, done := byKind[id]; !done {
+			byKind[id] = slices.DeleteFunc(slices.Clone(r.perObject), func(rule *rule) bool { return !rule.Matches(id.Group, id.Kind) })
+		}
+	}
+	return byKind
+}
+
+func (r *run) judgeCluster(b *batch, rule *rule) {
+	defer b.survive(model.Pos{File: rule.File, Line: rule.Line}, rule.ID)
+	var inputs []*tree.Node
+	for _, name := range rule.Views {
+		view := r.views.Cluster[name]()
+		if view == nil {
+			return
+		}
+		inputs = append(inputs, view)
+	}
+	r.apply(b, rule, inputs, nil)
+}
+
+func (r *run) judgeObject(b *batch, o *model.Object, rules []*rule) {
+	defer b.survive(o.Pos, o.Name)
+	type cached struct {
+		view *tree.Node
+		done bool
+	}
+	var onStack [32]cached
+	cache := onStack[:]
+	if len(r.objectViews) > len(cache) {
+		cache = make([]cached, len(r.objectViews))
+	}
+nextRule:
+	for _, rule := range rules {
+		var inputs []*tree.Node
+		for _, i := range rule.views {
+			if !cache[i].done {
+				cache[i] = cached{r.objectViews[i](o), true}
+			}
+			if cache[i].view == nil {
+				continue nextRule
+			}
+			inputs = append(inputs, cache[i].view)
+		}
+		r.apply(b, rule, inputs, o)
+	}
+}
+
+// survive makes a panic cost one object or rule. Its value is not shown, since it may quote the input.
+func (b *batch) survive(at model.Pos, what string) {
+	switch cause := recover().(type) {
+	case nil:
+	case runtime.Error:
+		b.Errors = append(b.Errors, fmt.Errorf("%s: internal error in judging %s: %w", at, what, cause))
+	default:
+		b.Errors = append(b.Errors, fmt.Errorf("%s: internal error in judging %s", at, what))
+	}
+}
+
+func (r *run) apply(b *batch, rule *rule, inputs []*tree.Node, o *model.Object) {
+	var body *tree.Node
+	if o != nil {
+		body = o.Body
+	}
+	verdict, err := rule.bound.Eval(inputs, body)
+	if err == nil {
+		r.record(&b.Result, rule.choice, verdict, o)
+		return
+	}
+	var failed *engine.Failure
+	if errors.As(err, &failed) {
+		b.failures = append(b.failures, failure{failed, o})
+	}
+}
+
+// summarise gives one error for each line at which a rule failed, naming the first object.
+func summarise(failures []failure) []error {
+	type site struct {
+		rule string
+		model.Pos
+	}
+	var first []failure
+	count := map[site]int{}
+	for _, f := range failures {
+		if count[site{f.Rule, f.Pos}]++; count[site{f.Rule, f.Pos}] == 1 {
+			first = append(first, f)
+		}
+	}
+	var errs []error
+	for _, f := range first {
+		subject, cause := "the cluster", f.Cause
+		if f.object != nil {
+			subject, cause = fmt.Sprintf("%s (%s)", f.object.Ref, f.object.Pos), tree.Redact(cause, f.object.Secrets)
+		}
+		if more := count[site{f.Rule, f.Pos}] - 1; more > 0 {
+			subject += fmt.Sprintf(" and %d more", more)
+		}
+		errs = append(errs, fmt.Errorf("%s: rule %s failed on %s: %s", f.Pos, f.Rule, subject, cause))
+	}
+	return errs
+}
