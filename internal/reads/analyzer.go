@@ -121,6 +121,8 @@ func (a *analyzer) reference(x *ast.Ident) *flow {
 	switch scope := x.Scope.(type) {
 	case nil, *ast.File:
 		return a.packageField(x.Name)
+	case *ast.LetClause:
+		return a.eval(scope.Expr)
 	case *ast.ForClause:
 		if element := a.eval(scope.Source).any(); x.Name == scope.Value.Name {
 			return element

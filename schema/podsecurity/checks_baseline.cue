@@ -78,7 +78,7 @@ checks: hostNamespaces: {
 	output: [if len(shared) > 0 {
 		reason: "host namespaces"
 		detail: strings.Join([for field in shared {"\(field)=true"}], ", ")
-		path:   "\(input.path).\(shared[0])"
+		path: "\(input.path).\(shared[0])"
 	}]
 }
 
@@ -88,7 +88,7 @@ checks: hostPathVolumes: {
 	output: [if len(bad) > 0 {
 		reason: "hostPath volumes"
 		detail: (_named & {noun: "volume", of: bad}).out
-		path:   "\(bad[0].path).hostPath"
+		path: "\(bad[0].path).hostPath"
 	}]
 }
 
@@ -161,8 +161,8 @@ _procMount: {
 }
 
 checks: procMount: {
-	input:  _
-	when:   !(_inUserNamespace & {pod: input}).out
+	input: _
+	when: !(_inUserNamespace & {pod: input}).out
 	output: (_procMount & {containers: input.containers}).out
 }
 
@@ -226,7 +226,7 @@ _seccomp: {
 }
 
 checks: seccomp: {
-	input:  _
+	input: _
 	output: (_seccomp & {pod: input}).out
 }
 

@@ -36,7 +36,7 @@ checks: droppedCapabilities: {
 }
 
 checks: procMountAlways: {
-	input:  _
+	input: _
 	output: (_procMount & {containers: input.containers}).out
 }
 

@@ -31,12 +31,12 @@ _who: {
 	containers: [...]
 	parts: [for _ in pods {"pod"}, if len(containers) > 0 {(_named & {noun: "container", of: containers}).out}]
 	out:  strings.Join(parts, " and ")
-	path: "\(list.Concat([pods, containers])[0].path).securityContext"
+	path: [for x in list.Concat([pods, containers]) {"\(x.path).securityContext"}, ""][0]
 }
 
 // The API server's text for a #Judgement, less its verb.
 _refusal: {
-	of:  _
+	of: _
 	out: "PodSecurity \"\(of.level):\(of.version)\": " + strings.Join([for v in of.violations {"\(v.reason) (\(v.detail))"}], ", ")
 }
 

@@ -23,7 +23,9 @@ func (s *setup) patch(file string, operation *tree.Node) {
 	s.settings = settingsOf(file, entry(patched.Get("cluster", "apiServer", "admissionControl")).Get("configuration"))
 	for i := range s.settings {
 		one := &s.settings[i]
-		same := func(old setting) bool { return old.Section == one.Section && old.Key == one.Key && old.Value == one.Value }
+		same := func(old setting) bool {
+			return old.Section == one.Section && old.Key == one.Key && old.Value == one.Value
+		}
 		if j := slices.IndexFunc(before, same); j >= 0 {
 			*one, before = before[j], slices.Delete(before, j, j+1)
 		} else {

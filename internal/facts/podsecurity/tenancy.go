@@ -27,11 +27,11 @@ type tenancy struct {
 }
 
 type modeTenant struct {
-	Mode     string   `json:"mode"`
-	Level    string   `json:"level"`
-	Failing  []string `json:"failing"`
-	Passed   string   `json:"passed"`
-	Unlabelled string `json:"unlabelled"`
+	Mode       string   `json:"mode"`
+	Level      string   `json:"level"`
+	Failing    []string `json:"failing"`
+	Passed     string   `json:"passed"`
+	Unlabelled string   `json:"unlabelled"`
 }
 
 // gaps are what loading says of each namespace beyond its objects.
