@@ -49,6 +49,12 @@ func agree(t *testing.T, name string, body *tree.Node, s standard) []string {
 	if err := body.Decode(&pod); err != nil {
 		t.Fatalf("%s: %v", name, err)
 	}
+	// The API server does this before admission; our checks take it as done.
+	for i := range pod.Spec.Volumes {
+		if volume := &pod.Spec.Volumes[i]; volume.VolumeSource == (corev1.VolumeSource{}) {
+			volume.EmptyDir = &corev1.EmptyDirVolumeSource{}
+		}
+	}
 	version := api.LevelVersion{Level: api.Level(s.Level), Version: api.MajorMinorVersion(1, s.Minor)}
 	want := policy.AggregateCheckResults(o.theirs.EvaluatePod(version, &pod.ObjectMeta, &pod.Spec))
 
