@@ -1,0 +1,61 @@
+# The linters are built from pinned sources into .tools, so only Go, make and git are needed.
+CUE_VERSION  := v0.17.1
+LINT_VERSION := v2.15.0
+
+CUE  := .tools/cue-$(CUE_VERSION)/cue
+LINT := .tools/golangci-lint-$(LINT_VERSION)/golangci-lint
+
+export CGO_ENABLED := 0
+
+GOOS    ?= $(shell go env GOOS)
+GOARCH  ?= $(shell go env GOARCH)
+COMMIT  := $(shell git rev-parse --short=12 HEAD 2>/dev/null)
+ARCHIVE := clustervet-$(GOOS)-$(GOARCH)
+BINARY  := clustervet$(if $(filter windows,$(GOOS)),.exe)
+SHA256  := $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
+
+.PHONY: verify format lint cue test race fix bench dist
+
+verify: format lint cue test
+
+format:
+	@unformatted=$$(gofmt -l cmd internal schema testscripts); test -z "$$unformatted" || { echo "run make fix: $$unformatted"; exit 1; }
+	go mod tidy -diff
+
+lint: $(LINT)
+	go vet ./...
+	$(LINT) run ./...
+
+# Rules are incomplete until they are given an object, hence -c=false.
+cue: $(CUE)
+	$(CUE) fmt --check --files schema fixtures
+	cd schema && ../$(CUE) vet -c=false ./...
+
+test:
+	go test ./...
+
+# The race detector needs a C compiler, so it is no part of verify.
+race:
+	CGO_ENABLED=1 go test -race -timeout 30m ./...
+
+fix: $(CUE)
+	gofmt -w cmd internal schema testscripts
+	$(CUE) fmt --files schema fixtures
+
+bench:
+	go test -run '^$$' -bench . -benchtime 1x -timeout 60m ./...
+
+dist:
+	mkdir -p dist/$(ARCHIVE)
+	GOOS=$(GOOS) GOARCH=$(GOARCH) go build -trimpath -o dist/$(ARCHIVE)/$(BINARY) \
+		-ldflags '-s -w -X github.com/clustervet/clustervet/internal/cli.commit=$(COMMIT)' ./cmd/clustervet
+	cp README.md dist/$(ARCHIVE)/
+	tar -C dist/$(ARCHIVE) -czf dist/$(ARCHIVE).tar.gz $(BINARY) README.md
+	rm -r dist/$(ARCHIVE)
+	cd dist && $(SHA256) *.tar.gz > checksums.txt
+
+$(CUE):
+	GOBIN=$(abspath $(@D)) go install cuelang.org/go/cmd/cue@$(CUE_VERSION)
+
+$(LINT):
+	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
