@@ -22,7 +22,7 @@ type Facts struct {
 
 // NewFacts returns the models of one of the loaded clusters.
 func NewFacts(eng *engine.Engine, loaded *load.Result, cluster *model.Cluster) *Facts {
-	env := &facts.Env{Cluster: cluster, Engine: eng, Repo: loaded.Repo, Paths: loaded.Paths, Loaded: func(abs string) bool { return loaded.Loaded[abs] }}
+	env := &facts.Env{Cluster: cluster, Engine: eng, Repo: loaded.Repo, Paths: loaded.Paths, Loaded: loaded.Loaded}
 	f := &Facts{Env: env, Pods: pods.New(env), RBAC: rbac.New(cluster.Objects)}
 	f.Kyverno = kyverno.New(env)
 	f.PodSecurity = podsecurity.New(env, f.Pods, f.RBAC, func(o *model.Object) (model.Ref, bool) {

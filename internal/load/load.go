@@ -43,6 +43,8 @@ type Options struct {
 // Result is what the PATHs apply.
 type Result struct {
 	Repo *repo.Repo
+	// Config is the run's; each cluster has its own.
+	Config *config.Config
 	// Clusters are those wanted, by name.
 	Clusters []*model.Cluster
 	// Several is set if there is more than one cluster, wanted or not.
@@ -84,7 +86,7 @@ func Run(ctx context.Context, opts Options) (*Result, error) {
 		return nil, err
 	}
 	outcomes := work.Map(views, l.settle)
-	result := &Result{Repo: l.repo, Paths: l.repo.Paths}
+	result := &Result{Repo: l.repo, Config: l.Config, Paths: l.repo.Paths}
 	var names []string
 	for _, o := range outcomes {
 		for _, c := range o.clusters {
