@@ -1,0 +1,55 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"github.com/clustervet/clustervet/internal/model"
+	"github.com/clustervet/clustervet/internal/report"
+	"github.com/clustervet/clustervet/internal/waive"
+)
+
+func baselineCommand() command {
+	return command{
+		name: "baseline", args: "[PATH...]", summary: "Accept today's errors and warnings, so that only new ones fail",
+		help: `
+It replaces the baseline file, which check then reads. Give it the flags that you give check.
+An entry survives moved lines and renamed files, but does not cover a new fault on the same object.`,
+		setup: func(flags *pflag.FlagSet) runFunc {
+			var f judgeFlags
+			f.add(flags)
+			return func(ctx context.Context, a *app, paths []string) (int, error) { return runBaseline(ctx, a, &f, paths) }
+		},
+	}
+}
+
+func runBaseline(ctx context.Context, a *app, f *judgeFlags, paths []string) (int, error) {
+	p, err := a.openRules(f, paths)
+	if err != nil {
+		return 0, err
+	}
+	r, err := a.render(ctx, &f.loadFlags, p)
+	if err != nil {
+		return 0, err
+	}
+	result, err := a.judge(ctx, f, r, waive.NewBaseline(nil))
+	if err != nil {
+		return 0, err
+	}
+	if !result.Trusted() {
+		unreadable := slices.DeleteFunc(result.Findings, func(f model.Finding) bool { return f.Rule != model.RuleUnreadable })
+		io.WriteString(a.stderr, report.New(0, unreadable, nil, nil).Details(report.Options{}))
+		return 0, errors.Join(runErrors(result), errors.New("the baseline was not written, since a part of the check could not run"))
+	}
+	baseline, file := waive.NewBaseline(result.Findings), f.baselinePath(p)
+	if err := baseline.Write(file); err != nil {
+		return 0, err
+	}
+	fmt.Fprintf(a.out, "%s accepts %s and %s\n", report.Safe(file), report.Count(result.Summary.Errors, "error"), report.Count(result.Summary.Warnings, "warning"))
+	return exitOK, nil
+}

@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/clustervet/clustervet/internal/suggest"
+)
+
+// choice is a flag with a fixed set of values.
+type choice struct {
+	value, kind string
+	allowed     []string
+}
+
+// addChoice defines a flag whose default is the first allowed value. kind names the value in help.
+func addChoice(flags *pflag.FlagSet, name, shorthand, kind, usage string, allowed ...string) *string {
+	c := &choice{value: allowed[0], kind: kind, allowed: allowed}
+	flags.VarP(c, name, shorthand, usage+": "+oneOf(allowed))
+	return &c.value
+}
+
+// addOutput defines -o.
+func addOutput(flags *pflag.FlagSet, formats ...string) *string {
+	return addChoice(flags, "output", "o", "FORMAT", "what to print", formats...)
+}
+
+// addFailOn defines --fail-on. Its value converts to a model.Severity, and nothing is as bad as "never".
+func addFailOn(flags *pflag.FlagSet) *string {
+	return addChoice(flags, "fail-on", "", "LEVEL", "fail at this severity", "error", "warning", "info", "never")
+}
+
+// addTimeout defines --timeout, which runCommand enforces.
+func addTimeout(flags *pflag.FlagSet) {
+	flags.Duration("timeout", 10*time.Minute, "give up after this `DURATION`; 0 for never")
+}
+
+func (c *choice) String() string { return c.value }
+func (c *choice) Type() string   { return c.kind }
+
+func (c *choice) Set(value string) error {
+	if !slices.Contains(c.allowed, value) {
+		return fmt.Errorf("must be %s%s", oneOf(c.allowed), didYouMean(value, c.allowed))
+	}
+	c.value = value
+	return nil
+}
+
+// date is a flag that holds a day; the zero date is today.
+type date struct{ time.Time }
+
+func (d *date) Type() string { return "DATE" }
+
+func (d *date) String() string {
+	if d.IsZero() {
+		return ""
+	}
+	return d.Format(time.DateOnly)
+}
+
+func (d *date) Set(value string) error {
+	for _, layout := range []string{time.DateOnly, time.RFC3339} {
+		if day, err := time.Parse(layout, value); err == nil {
+			d.Time = day
+			return nil
+		}
+	}
+	return errors.New("must be a date such as 2027-06-30")
+}
+
+func (d *date) orToday() time.Time {
+	if d.IsZero() {
+		return time.Now()
+	}
+	return d.Time
+}
+
+func explainFlagError(err error, flags *pflag.FlagSet) string {
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if !ok {
+		return err.Error()
+	}
+	var names []string
+	flags.VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
+	// A long flag written with one dash arrives as a run of shorthands.
+	word, dashes := unknown.GetSpecifiedName(), "--"
+	if run := unknown.GetSpecifiedShortnames(); run != "" {
+		word, _, _ = strings.Cut(run, "=")
+		dashes = "-"
+	}
+	if near := suggest.Nearest(word, names); near != "" {
+		return fmt.Sprintf("unknown flag %s%s; did you mean --%s?", dashes, word, near)
+	}
+	return "unknown flag " + dashes + word
+}
+
+// didYouMean is the end of an error message, or "" if no candidate is near.
+func didYouMean(word string, candidates []string) string {
+	if near := suggest.Nearest(word, candidates); near != "" {
+		return fmt.Sprintf("; did you mean %q?", near)
+	}
+	return ""
+}
+
+func oneOf(words []string) string {
+	if last := len(words) - 1; last > 0 {
+		return strings.Join(words[:last], ", ") + " or " + words[last]
+	}
+	return strings.Join(words, "")
+}
