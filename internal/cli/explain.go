@@ -70,11 +70,11 @@ func (f *explainFlags) run(_ context.Context, a *app, args []string) (int, error
 	case *f.format == "json":
 		return exitOK, report.WriteJSON(a.out, explain.JSON(rules, f.source))
 	case *f.format == "markdown":
-		text = explain.Markdown(rules)
+		text = explain.Markdown(rules, p.engine.PackDoc)
 	case rules[0].ID == topic:
 		text = explain.Rule(rules[0])
 	case rules[0].Pack() == topic:
-		text = explain.Pack(topic, rules)
+		text = explain.Pack(p.engine.PackDoc(topic), rules)
 	default:
 		text = explain.Table(rules)
 	}

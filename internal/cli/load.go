@@ -112,7 +112,6 @@ func (p *project) rules() []model.RuleInfo {
 	for i, rule := range p.engine.Rules {
 		rules[i] = rule.RuleInfo
 	}
-	slices.SortFunc(rules, func(a, b model.RuleInfo) int { return strings.Compare(a.ID, b.ID) })
 	return rules
 }
 

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -76,22 +75,8 @@ func Rule(rule model.RuleInfo) string {
 }
 
 // Pack is the pack's own text, if it has one, and the table of its rules.
-func Pack(pack string, rules []model.RuleInfo) string {
-	return strings.TrimLeft(packDoc(pack)+"\n\n", "\n") + Table(rules)
-}
-
-// packDoc is the package comment of a built-in pack.
-func packDoc(pack string) string {
-	data, _ := schema.FS.ReadFile(path.Join(pack, "doc.cue"))
-	var doc strings.Builder
-	for line := range strings.Lines(string(data)) {
-		text, ok := strings.CutPrefix(line, "//")
-		if !ok {
-			break
-		}
-		doc.WriteString(strings.TrimPrefix(text, " "))
-	}
-	return strings.TrimSpace(doc.String())
+func Pack(doc string, rules []model.RuleInfo) string {
+	return strings.TrimLeft(strings.TrimSpace(doc)+"\n\n", "\n") + Table(rules)
 }
 
 // Source is the CUE of the rules. For a built-in pack it includes the tables and views.

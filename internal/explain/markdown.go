@@ -9,7 +9,7 @@ import (
 )
 
 // Markdown is the reference of the rules, which must be sorted by id.
-func Markdown(rules []model.RuleInfo) string {
+func Markdown(rules []model.RuleInfo, packDoc func(pack string) string) string {
 	var b strings.Builder
 	b.WriteString("# Rules\n\n<!-- Written by `clustervet explain -o markdown` from the comments in the rules. Edit those. -->\n\n")
 	b.WriteString("`clustervet explain RULE` prints the same text, and with `--source` the rule's CUE.\n\n")

@@ -22,7 +22,7 @@ func WriteObjectsYAML(w io.Writer, clusters []*model.Cluster, several bool) erro
 			if several {
 				head += "# Cluster: " + Safe(cluster.Name) + "\n"
 			}
-			if _, err := w.Write(append([]byte(head), yamldoc.Show(object.Body)...)); err != nil {
+			if err := writeEscaped(w, head+string(yamldoc.Show(object.Body))); err != nil {
 				return err
 			}
 		}

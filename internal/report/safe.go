@@ -46,8 +46,8 @@ func SafeLines(text string) string {
 
 // GitHub's and Azure's runners obey these anywhere in a line.
 var (
-	logCommands     = strings.NewReplacer("##[", `#\x23[`, "##vso[", `#\x23vso[`)
-	jsonLogCommands = strings.NewReplacer("##[", `#\u0023[`, "##vso[", `#\u0023vso[`)
+	logCommands       = strings.NewReplacer("##[", `#\x23[`, "##vso[", `#\x23vso[`)
+	quotedLogCommands = strings.NewReplacer("##[", `#\u0023[`, "##vso[", `#\u0023vso[`)
 )
 
 // isControl includes the characters that reorder or break a line, and those that XML forbids.
@@ -67,15 +67,20 @@ func WriteJSON(w io.Writer, value any) error {
 	if err := encoder.Encode(value); err != nil {
 		return err
 	}
+	return writeEscaped(w, plain.String())
+}
+
+// writeEscaped is for JSON or YAML in which all that is unsafe stands between double quotes.
+func writeEscaped(w io.Writer, text string) error {
 	var out strings.Builder
-	out.Grow(plain.Len())
-	for _, r := range plain.String() {
-		if r != '\n' && isControl(r) {
+	out.Grow(len(text))
+	for _, r := range text {
+		if r != '\n' && r != '\t' && isControl(r) {
 			fmt.Fprintf(&out, `\u%04x`, r)
 		} else {
 			out.WriteRune(r)
 		}
 	}
-	_, err := jsonLogCommands.WriteString(w, out.String())
+	_, err := quotedLogCommands.WriteString(w, out.String())
 	return err
 }

@@ -2,6 +2,7 @@ package yamldoc
 
 import (
 	"bytes"
+	"regexp"
 	"strings"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
@@ -63,8 +64,14 @@ func stringNode(text string) *yaml.Node {
 	if kind != tree.String || text == "<<" || strings.IndexByte(" \t\n", text[0]) >= 0 || strings.ContainsAny(text, "\r\u0085\u2028\u2029") {
 		out.Style = yaml.DoubleQuotedStyle
 	}
+	if unfitForLogs.MatchString(text) {
+		out.Style = yaml.DoubleQuotedStyle
+	}
 	return out
 }
+
+// unfitForLogs is what a CI runner obeys or a terminal reorders. Only between double quotes can it be escaped.
+var unfitForLogs = regexp.MustCompile(`(?m)^[\s\pZ]*::|##(vso)?\[|\p{Cf}`)
 
 func emit(node *yaml.Node) []byte {
 	var out bytes.Buffer
