@@ -98,7 +98,8 @@ func (r *run) accept(ctx context.Context, f *judgeFlags, judged *judge.Result, b
 		Now:        f.now.orToday(),
 		Narrowed:   len(f.only)+len(f.skip)+len(f.clusters) > 0 || !r.whole(),
 	})
-	findings := append(waivers.Kept, r.complete(ctx, waivers.Stale, f.selection)...)
+	stale := judge.Loading(r.engine, r.config, model.Output{Findings: waivers.Stale}, judge.Options{Select: f.has})
+	findings := slices.Concat(waivers.Kept, stale.Findings)
 	slices.SortStableFunc(findings, report.Compare)
 	kept, accepted := baseline.Apply(findings)
 	result := report.New(r.objects(), kept, judged.Unchecked, append(waivers.Waived, accepted...))
@@ -150,14 +151,4 @@ func (p *project) ruleOwners() map[string][]string {
 		}
 	}
 	return owners
-}
-
-// complete gives findings of the input rules their severity and fix, as the config has them.
-func (r *run) complete(ctx context.Context, findings []model.Finding, chosen selection) []model.Finding {
-	if len(findings) == 0 {
-		return nil
-	}
-	alone := *r.loaded
-	alone.Clusters, alone.Findings, alone.Unchecked = nil, findings, nil
-	return judge.Run(ctx, r.engine, &alone, judge.Options{Select: chosen.has}).Findings
 }
