@@ -105,7 +105,7 @@ func (g *graph) starts(dirs []string, unit, eligible func(string) bool) []string
 	}
 	// Modules that only call one another would go unseen, so the first of each such circle is a root.
 	reached := g.reach(slices.Concat(roots, uncalled))
-	for _, dir := range dirs {
+	for _, dir := range slices.Sorted(slices.Values(dirs)) {
 		if reached[dir] || !eligible(dir) {
 			continue
 		}

@@ -61,6 +61,10 @@ func (s scope) fields(b *block, f *file, body *hclsyntax.Body, keep func(string)
 		if keep(attr.Name) {
 			holder, line := place(attr)
 			evaluated := field{name: attr.Name, line: line, value: s.value(attribute{attr, holder})}
+			if in, ok := s.host.(*instance); ok && attr.Name == "name" && !evaluated.value.IsKnown() {
+				// So that the resource and the references to it agree on what it is called.
+				evaluated.value = value.Named(evaluated.value, in.root.label+in.prefix()+b.key+s.index)
+			}
 			if line > 0 && holder.pinned == 0 {
 				evaluated.expr = attr.Expr
 			}
@@ -109,7 +113,7 @@ func (s scope) contentsOf(f *file, b *hclsyntax.Block, visit func(scope, *hclsyn
 			s.refuse(f.pos(b), "dynamic blocks make more blocks in one resource than the limit of 100,000")
 			return false
 		}
-		visit(s.with(iterator, cty.ObjectVal(map[string]cty.Value{"key": key, "value": item})), b.Body.Blocks[content].Body)
+		visit(s.with(iterator, cty.ObjectVal(map[string]cty.Value{"key": value.Derived(key, coll), "value": item})), b.Body.Blocks[content].Body)
 	}
 	return true
 }

@@ -13,10 +13,9 @@ import (
 // repetition is one instance of a block.
 type repetition struct {
 	// scope holds each or count.
-	scope scope
+	scope
 	// key is the index or the key; cty.NilVal without count and for_each.
-	key   cty.Value
-	index string
+	key cty.Value
 }
 
 // expansion is all the instances of a block.
@@ -52,16 +51,19 @@ func (in *instance) expand(b *block) *expansion {
 func (in *instance) repeat(b *block) *expansion {
 	s := in.top()
 	each := func(key, item cty.Value, index string) repetition {
-		return repetition{s.with("each", cty.ObjectVal(map[string]cty.Value{"key": key, "value": item})), key, index}
+		s.index = index
+		return repetition{s.with("each", cty.ObjectVal(map[string]cty.Value{"key": key, "value": item})), key}
 	}
 	counted := func(i cty.Value, index string) repetition {
-		return repetition{s.with("count", cty.ObjectVal(map[string]cty.Value{"index": i})), i, index}
+		s.index = index
+		return repetition{s.with("count", cty.ObjectVal(map[string]cty.Value{"index": i})), i}
 	}
 	x := &expansion{}
 	if attr, ok := b.attribute("count"); ok {
 		x.by = "count"
 		text, _ := value.Known(s.value(attr))
-		n, err := strconv.ParseUint(text, 10, 31)
+		// A number that is too large comes back as the largest, with an error.
+		n, err := strconv.ParseUint(text, 10, 30)
 		if x.unknown = err != nil && n == 0; x.unknown {
 			x.repetitions = []repetition{counted(value.Named(value.Unknown, "count.index"), "")}
 		} else if x.refused = !in.root.admit(int(n), attr.file.pos(attr.Attribute)); !x.refused {
@@ -72,13 +74,14 @@ func (in *instance) repeat(b *block) *expansion {
 	} else if attr, ok := b.attribute("for_each"); ok {
 		x.by = "for_each"
 		coll := s.value(attr)
-		if x.unknown = !value.Countable(coll) || value.IsList(coll) && !coll.IsWhollyKnown(); x.unknown {
+		if x.unknown = !value.IsMap(coll) && (!value.IsList(coll) || !coll.IsWhollyKnown()); x.unknown {
 			x.repetitions = []repetition{each(value.Named(value.Unknown, "each.key"), value.Named(value.Unknown, "each.value"), "")}
 		} else if x.refused = !in.root.admit(value.Bare(coll).LengthInt(), attr.file.pos(attr.Attribute)); !x.refused {
 			for key, item := range value.Items(coll) {
 				if value.IsList(coll) {
 					key = item
 				}
+				key = value.Derived(key, coll)
 				x.repetitions = append(x.repetitions, each(key, item, indexOf(key)))
 			}
 		}
@@ -122,6 +125,6 @@ func (in *instance) instantiate(b *block, x *expansion) {
 		return
 	}
 	for _, each := range x.repetitions {
-		x.children = append(x.children, &instance{module: called, root: r, caller: in, call: b, repetition: each, depth: in.depth + 1})
+		x.children = append(x.children, &instance{module: called, root: r, caller: in, call: b, each: each, depth: in.depth + 1})
 	}
 }

@@ -28,6 +28,8 @@ type scope struct {
 	*run
 	host  host
 	bound *binding
+	// index is that of the resource instance, such as ["a"].
+	index string
 	// splat is the item of the innermost splat.
 	splat *cty.Value
 	// templates counts the template files that enclose the expression. In one, only bound names exist.
@@ -200,7 +202,7 @@ func (s scope) object(e *hclsyntax.ObjectConsExpr) cty.Value {
 		if !ok {
 			return s.must(value.Unknown, !key.IsKnown())
 		}
-		fields[name] = s.eval(item.ValueExpr)
+		fields[name] = value.Derived(s.eval(item.ValueExpr), key)
 	}
 	return cty.ObjectVal(fields)
 }
@@ -290,9 +292,14 @@ const iterationCost = 2
 
 func (s scope) comprehension(e *hclsyntax.ForExpr) cty.Value {
 	coll := s.eval(e.CollExpr)
+	s.budget.Visit(coll)
 	if !value.Countable(coll) {
 		return s.must(value.Unknown, !coll.IsKnown() || value.IsList(coll))
 	}
+	return value.Derived(s.loop(e, value.Bare(coll)), coll)
+}
+
+func (s scope) loop(e *hclsyntax.ForExpr, coll cty.Value) cty.Value {
 	var items []cty.Value
 	groups := map[string][]cty.Value{}
 	for key, item := range value.Items(coll) {

@@ -14,11 +14,11 @@ import (
 type instance struct {
 	*module
 	root *root
-	// caller is the instance whose block call made this one, as its repetition; nil for the root module.
+	// caller is the instance whose block call made this one, as its instance each; nil for the root module.
 	caller *instance
 	call   *block
-	repetition
-	depth int
+	each   repetition
+	depth  int
 
 	values     memo
 	expansions map[*block]*expansion
@@ -31,7 +31,7 @@ func (in *instance) prefix() string {
 	if in.caller == nil {
 		return ""
 	}
-	return in.caller.prefix() + in.call.key + in.index + "."
+	return in.caller.prefix() + in.call.key + in.each.index + "."
 }
 
 func (in *instance) path(name string) string { return in.root.path(name) }

@@ -191,7 +191,7 @@ func (in *instance) resource(b *block, each repetition) *resource.Resource {
 		Label: r.label, Path: r.path, IgnoreChanges: ignoreChanges(b), Provider: in.providerOf(b),
 	}
 	for outer := in; outer.caller != nil; outer = outer.caller {
-		out.Via = append(out.Via, outer.call.key+outer.index)
+		out.Via = append(out.Via, outer.call.key+outer.each.index)
 	}
 	if r.label != "" && (in.caller != nil || r.dir != r.folder) {
 		out.Via = append(out.Via, r.repo.Display(r.folder))

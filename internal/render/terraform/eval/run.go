@@ -13,7 +13,7 @@ import (
 
 const (
 	// A root may take rootSteps, and stepsPerArgument more for each argument that it evaluates.
-	rootSteps        = 4 * value.MaxSteps
+	rootSteps        = 3 * value.MaxSteps
 	stepsPerArgument = 200
 	// maxRecursion bounds references and operators that lead to one another.
 	maxRecursion = 30_000
@@ -115,13 +115,15 @@ func (r *run) argument(pos model.Pos, compute func() cty.Value) (out cty.Value) 
 		case nil:
 		case value.Limit:
 			r.refuse(pos, problem)
+			// What is left is enough for ordinary arguments, but not for a second such one.
+			r.left = min(max(r.left, 0), value.MaxSteps/10)
 			out = value.Unknown
 		default:
 			// cty panics on operands that it does not expect, which is a failed expression.
 			out = value.Unknown
 		}
 		if r.left < 0 && !r.stopped {
-			r.refuse(pos, "the root's expressions take more than the limit of 8,000,000 steps to evaluate")
+			r.refuse(pos, "the root's expressions together pass the limit of steps, so the rest of it is not evaluated")
 		}
 		r.stopped = r.stopped || r.left < 0 || r.ctx.Err() != nil
 	}()

@@ -22,7 +22,7 @@ func (in *instance) variable(b *block) cty.Value {
 	if in.caller == nil {
 		v, given = in.root.input(name)
 	} else if attr, ok := in.call.attribute(name); ok {
-		v, given = in.scope.value(attr), true
+		v, given = in.each.value(attr), true
 	}
 	if !given || v.IsNull() && in.flag(b, "nullable") == "false" {
 		v = value.Unknown

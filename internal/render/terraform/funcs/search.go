@@ -9,6 +9,10 @@ import (
 // Equal compares two values; the result may be unknown. A list equals a tuple
 // of the same items, since the functions here return tuples where Terraform's return lists.
 func Equal(b *value.Budget, x, y cty.Value) cty.Value {
+	if x, y := value.Bare(x), value.Bare(y); x.Type() == cty.String && y.Type() == cty.String && x.IsKnown() && y.IsKnown() && !x.IsNull() && !y.IsNull() {
+		b.Spend(min(len(x.AsString()), len(y.AsString())) / (16 * value.BytesPerStep))
+		return cty.BoolVal(x.AsString() == y.AsString())
+	}
 	b.Weigh(x)
 	b.Weigh(y)
 	x, _ = value.Strip(x)
@@ -26,6 +30,7 @@ func asTuple(v cty.Value) cty.Value {
 // position finds item in list: -1 if it is not there. It is unsure if an unknown item came first.
 func position(b *value.Budget, list, item cty.Value) (at int, sure bool) {
 	sure = true
+	b.Visit(list)
 	for i, candidate := range value.Values(list) {
 		if same := Equal(b, candidate, item); !same.IsKnown() {
 			sure = false

@@ -16,23 +16,23 @@ const (
 	firstLook = 1 << 18
 )
 
-// punctuation counts the bytes that can deepen a tree.
+// punctuation counts the bytes that can deepen a tree, or start a piece of text.
 func punctuation(src []byte) int {
 	count := 0
 	for _, b := range src {
 		switch b {
-		case '(', '[', '{', '?', '!', '-', '+', '*', '/', '%', '&', '|', '<', '>', '=':
+		case '(', '[', '{', '?', '!', '-', '+', '*', '/', '%', '&', '|', '<', '>', '=', '$', '\n':
 			count++
 		}
 	}
 	return count
 }
 
-func checkNesting(src []byte, lex lexer) *Error {
+func checkNesting(src []byte, lex lexer) (hclsyntax.Tokens, *Error) {
 	for end := firstLook; ; end *= 4 {
 		tokens, _ := lex(src[:min(end, len(src))], "", hcl.InitialPos)
 		if err := measure(tokens); err != nil || end >= len(src) {
-			return err
+			return tokens, err
 		}
 	}
 }

@@ -31,7 +31,7 @@ type lexer func(src []byte, filename string, start hcl.Pos) (hclsyntax.Tokens, h
 
 // Parse reads a file in HCL's native syntax.
 func Parse(src []byte) (*File, *Error) {
-	node, reads, err := parse(src, hclsyntax.LexConfig, func() (hclsyntax.Node, hcl.Diagnostics) {
+	node, reads, err := parse(src, hclsyntax.LexConfig, func(src []byte) (hclsyntax.Node, hcl.Diagnostics) {
 		file, diags := hclsyntax.ParseConfig(src, "", hcl.InitialPos)
 		return file.Body.(*hclsyntax.Body), diags
 	})
@@ -43,7 +43,7 @@ func Parse(src []byte) (*File, *Error) {
 
 // Template reads the text of a template file.
 func Template(src []byte) (hclsyntax.Expression, *Error) {
-	node, _, err := parse(src, hclsyntax.LexTemplate, func() (hclsyntax.Node, hcl.Diagnostics) {
+	node, _, err := parse(src, hclsyntax.LexTemplate, func(src []byte) (hclsyntax.Node, hcl.Diagnostics) {
 		return hclsyntax.ParseTemplate(src, "", hcl.InitialPos)
 	})
 	if err != nil {
@@ -52,27 +52,31 @@ func Template(src []byte) (hclsyntax.Expression, *Error) {
 	return node.(hclsyntax.Expression), nil
 }
 
-func parse(src []byte, lex lexer, run func() (hclsyntax.Node, hcl.Diagnostics)) (node hclsyntax.Node, reads []hclsyntax.Expression, err *Error) {
+func parse(src []byte, lex lexer, run func(src []byte) (hclsyntax.Node, hcl.Diagnostics)) (node hclsyntax.Node, reads []hclsyntax.Expression, err *Error) {
 	defer func() {
 		if recover() != nil {
 			node, reads, err = nil, nil, &Error{1, "the HCL parser failed on it"}
 		}
 	}()
-	// Lexing is half the cost of parsing. A text with too few brackets and operators to
+	// Lexing is half the cost of parsing. A short text with too few brackets and operators to
 	// endanger the stack is lexed a second time only if its tree turns out to be deep.
-	harmless := punctuation(src) <= maxChain
+	harmless := len(src) <= firstLook/2 && punctuation(src) <= maxChain
 	if !harmless {
-		if err := checkNesting(src, lex); err != nil {
+		tokens, err := checkNesting(src, lex)
+		if err == nil {
+			src, err = cutTexts(src, tokens)
+		}
+		if err != nil {
 			return nil, nil, err
 		}
 	}
-	node, diags := run()
+	node, diags := run(src)
 	var seen survey
 	if !diags.HasErrors() {
 		_ = hclsyntax.Walk(node, &seen) // a survey reports nothing
 	}
 	if harmless && (diags.HasErrors() || seen.deepest > MaxNesting) {
-		if err := checkNesting(src, lex); err != nil {
+		if _, err := checkNesting(src, lex); err != nil {
 			return nil, nil, err
 		}
 	}

@@ -38,6 +38,41 @@ func (b *Budget) Spend(steps int) {
 // a vast one; weigh a value before anything walks it.
 func (b *Budget) Weigh(v cty.Value) { b.weigh(v, 0) }
 
+// Visit spends what it takes to go through a collection: cty sorts a set each time.
+func (b *Budget) Visit(v cty.Value) {
+	if v = Bare(v); IsList(v) && v.Type().IsSetType() {
+		b.Spend(setCost * v.LengthInt())
+	} else if IsList(v) {
+		b.Spend(v.LengthInt() / 4)
+	}
+}
+
+// parts counts the values in a tuple or an object from its type alone, which is quick, up to about most.
+func parts(t cty.Type, most int) int {
+	count := 1
+	if t.IsTupleType() {
+		for _, item := range t.TupleElementTypes() {
+			if count += parts(item, most-count); count > most {
+				break
+			}
+		}
+	} else if t.IsObjectType() {
+		for _, attr := range t.AttributeTypes() {
+			if count += parts(attr, most-count); count > most {
+				break
+			}
+		}
+	}
+	return count
+}
+
+var indexes = func() (numbers [16]cty.Value) {
+	for i := range numbers {
+		numbers[i] = cty.NumberIntVal(int64(i))
+	}
+	return numbers
+}()
+
 func (b *Budget) weigh(v cty.Value, depth int) {
 	b.Spend(1)
 	if depth > maxDepth {
@@ -56,7 +91,19 @@ func (b *Budget) weigh(v cty.Value, depth int) {
 		if exp := v.AsBigFloat().MantExp(nil); exp > maxExponent || exp < -maxExponent {
 			panic(Limit("a number is longer than the limit of 4,096 bits"))
 		}
+	case depth == 0 && parts(v.Type(), b.Left) > b.Left:
+		panic(TooMuch)
+	case v.Type().IsObjectType():
+		// cty's iterator sorts the names, and makes a value of each key.
+		for name := range v.Type().AttributeTypes() {
+			b.weigh(v.GetAttr(name), depth+1)
+		}
+	case v.Type().IsTupleType() && v.LengthInt() <= len(indexes):
+		for _, i := range indexes[:v.LengthInt()] {
+			b.weigh(v.Index(i), depth+1)
+		}
 	default:
+		b.Visit(v)
 		for _, item := range v.Elements() {
 			b.weigh(item, depth+1)
 		}
