@@ -5,6 +5,7 @@ package drawing
 import (
 	"cmp"
 	"slices"
+	"strconv"
 
 	"github.com/clustervet/clustervet/internal/graph"
 	"github.com/clustervet/clustervet/internal/model"
@@ -105,7 +106,7 @@ func New(name string, order Order) *Drawing {
 
 // labelled returns the nodes sorted by label, and the new place of each.
 func labelled(given []Node) (nodes []Node, place []int) {
-	uses := map[string]int{}
+	uses, taken := map[string]int{}, map[string]int{}
 	for _, n := range given {
 		uses[n.Name]++
 	}
@@ -114,6 +115,10 @@ func labelled(given []Node) (nodes []Node, place []int) {
 		labels[v], sorted[v] = n.Name, v
 		if uses[n.Name] > 1 {
 			labels[v] = model.Ref{Kind: n.Kind, Namespace: n.Namespace, Name: n.Name}.String()
+		}
+		// Names that differ only in a redacted part must still be told apart.
+		if taken[labels[v]]++; taken[labels[v]] > 1 {
+			labels[v] += " " + strconv.Itoa(taken[labels[v]])
 		}
 	}
 	slices.SortStableFunc(sorted, func(a, b int) int { return cmp.Compare(labels[a], labels[b]) })

@@ -112,6 +112,13 @@ type Terraform struct {
 // Generated reports whether the API server picks the name, so that no two such objects are the same.
 func (o *Object) Generated() bool { return o.Body.Written("metadata", "name") == "" }
 
+// Shown is the object's Ref as it may be printed: Flux can substitute a Secret's value in a name.
+func (o *Object) Shown() Ref {
+	ref := o.Ref
+	ref.Namespace, ref.Name = tree.Redact(ref.Namespace, o.Secrets), tree.Redact(ref.Name, o.Secrets)
+	return ref
+}
+
 // Labels returns the labels whose values are known.
 func (o *Object) Labels() map[string]string { return o.Body.StringMap("metadata", "labels") }
 

@@ -1,0 +1,182 @@
+package flux
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/clustervet/clustervet/internal/graph"
+	"github.com/clustervet/clustervet/internal/model"
+	"github.com/clustervet/clustervet/internal/tree"
+)
+
+// The three events of a node. A vertex of the graph is one event of one node.
+const (
+	exists = iota
+	applied
+	ready
+	eventsPerNode
+)
+
+// step is why one event needs another.
+type step string
+
+const (
+	stepOwn          step = ""
+	stepDependsOn    step = "dependsOn"
+	stepAppliedBy    step = "appliedBy"
+	stepWait         step = "wait"
+	stepHealthChecks step = "healthChecks"
+)
+
+type edge = graph.Edge[step]
+
+// node is a Flux Kustomization or a HelmRelease.
+type node struct {
+	*model.Object
+	index    int
+	external bool
+	// parent is the node without which this one does not exist, if there is one.
+	parent *node
+	// unseenWait is set if it waits to be Ready on something that is not in view.
+	unseenWait bool
+	// unseenDependency is set if a variable hides what it depends on.
+	unseenDependency bool
+}
+
+func (n *node) event(which int) int { return n.index*eventsPerNode + which }
+
+func (n *node) waits() bool { return n.Kind == kindKustomization && n.Body.True("spec", "wait") }
+
+// order is what the events of a cluster's nodes need of each other.
+type order struct {
+	// nodes are sorted by name.
+	nodes  []*node
+	byID   map[model.ID]*node
+	events *graph.Graph[step]
+}
+
+func (o *order) nodeOf(event int) *node { return o.nodes[event/eventsPerNode] }
+
+// newOrder relates the nodes. resolve finds the node that a dependency names.
+func (m *Model) newOrder(objects []*model.Object, resolve func(*order, reference) *node) *order {
+	o := &order{byID: make(map[model.ID]*node, len(objects))}
+	slices.SortFunc(objects, func(a, b *model.Object) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace))
+	})
+	for i, object := range objects {
+		n := &node{Object: object, index: i, external: m.env.Cluster.Config.Flux.IsExternal(object.Ref.String())}
+		o.nodes, o.byID[object.ID()] = append(o.nodes, n), n
+	}
+
+	var edges []edge
+	for _, n := range o.nodes {
+		edges = append(edges, edge{From: n.event(ready), To: n.event(applied)}, edge{From: n.event(applied), To: n.event(exists)})
+		edges = append(edges, o.dependencyEdges(n, resolve)...)
+		edges = append(edges, o.applierEdges(n)...)
+		edges = append(edges, o.healthEdges(n, m.env.Get)...)
+	}
+	// Sorted, so that which of two equal rings is shown does not hang on how lists were written.
+	slices.SortStableFunc(edges, func(a, b edge) int { return cmp.Compare(a.To, b.To) })
+	o.events = graph.New(len(o.nodes)*eventsPerNode, edges)
+
+	// What is made outside the repository is Ready, so waiting for it closes no ring.
+	if kept := slices.DeleteFunc(edges, func(e edge) bool {
+		return e.Label != stepOwn && e.Label != stepAppliedBy && o.nodeOf(e.To).external && o.events.OnRing(e)
+	}); len(kept) < len(edges) {
+		o.events = graph.New(len(o.nodes)*eventsPerNode, kept)
+	}
+	return o
+}
+
+func inCluster(o *order, r reference) *node { return o.byID[r.id()] }
+
+func (o *order) dependencyEdges(n *node, resolve func(*order, reference) *node) []edge {
+	var edges []edge
+	for _, r := range dependencies(n.Object) {
+		target := resolve(o, r)
+		switch {
+		case target == nil:
+			n.unseenDependency = n.unseenDependency || r.Variable
+		case r.readyExpr:
+			edges = append(edges, edge{From: n.event(applied), To: target.event(exists), Label: stepDependsOn})
+		default:
+			edges = append(edges, edge{From: n.event(applied), To: target.event(ready), Label: stepDependsOn})
+		}
+	}
+	return edges
+}
+
+// applierEdges tie a node to those that apply it.
+func (o *order) applierEdges(n *node) []edge {
+	var edges []edge
+	for _, applier := range o.appliers(n.Object) {
+		if applier == n {
+			continue
+		}
+		if len(n.Appliers) == 1 && !n.external {
+			n.parent = applier
+			edges = append(edges, edge{From: n.event(exists), To: applier.event(applied), Label: stepAppliedBy})
+		}
+		if applier.waits() {
+			edges = append(edges, edge{From: applier.event(ready), To: n.event(ready), Label: stepWait})
+		}
+	}
+	return edges
+}
+
+func (o *order) healthEdges(n *node, get func(model.ID) *model.Object) []edge {
+	if n.Kind != kindKustomization || n.waits() {
+		return nil
+	}
+	checks := n.Body.Get("spec", "healthChecks")
+	if n.Body.Get("spec", "wait").IsUnknown() || checks.IsUnknown() {
+		n.unseenWait = true
+		return nil
+	}
+	var edges []edge
+	for _, check := range checks.Items() {
+		object := checked(n, check, get)
+		if object == nil {
+			n.unseenWait = true
+			continue
+		}
+		target, appliers := o.byID[object.ID()], o.appliers(object)
+		switch {
+		case target == n:
+		case target != nil:
+			edges = append(edges, edge{From: n.event(ready), To: target.event(ready), Label: stepHealthChecks})
+		case len(appliers) == 1 && appliers[0] != n:
+			edges = append(edges, edge{From: n.event(ready), To: appliers[0].event(applied), Label: stepHealthChecks})
+		case len(appliers) > 1:
+			n.unseenWait = true // whichever of them comes first satisfies the check
+		}
+	}
+	return edges
+}
+
+// checked finds the object that an entry of healthChecks names.
+func checked(n *node, check *tree.Node, get func(model.ID) *model.Object) *model.Object {
+	id := model.Ref{
+		APIVersion: check.Written("apiVersion"), Kind: check.Written("kind"),
+		Namespace: check.Written("namespace"), Name: check.Written("name"),
+	}.ID()
+	if check.Get("apiVersion") == nil {
+		id.Group = cmp.Or(groupOf[id.Kind], "apps")
+	}
+	if object := get(id); object != nil || id.Namespace != "" {
+		return object
+	}
+	id.Namespace = n.Namespace
+	return get(id)
+}
+
+// appliers returns the nodes that apply an object.
+func (o *order) appliers(object *model.Object) []*node {
+	var nodes []*node
+	for _, applier := range object.Appliers {
+		if n := o.byID[applier.ID()]; n != nil {
+			nodes = append(nodes, n)
+		}
+	}
+	return nodes
+}

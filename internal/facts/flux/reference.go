@@ -1,0 +1,192 @@
+package flux
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/clustervet/clustervet/internal/model"
+	"github.com/clustervet/clustervet/internal/suggest"
+	"github.com/clustervet/clustervet/internal/tree"
+)
+
+// reference is a node's mention of another object.
+type reference struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	// Variable is set if a part of it is not known.
+	Variable bool `json:"variable"`
+
+	path      tree.Path
+	readyExpr bool
+}
+
+func (r reference) id() model.ID {
+	return model.ID{Group: cmp.Or(groupOf[r.Kind], model.GroupFluxSource), Kind: r.Kind, Namespace: r.Namespace, Name: r.Name}
+}
+
+func (r reference) String() string {
+	return model.Ref{Kind: r.Kind, Namespace: r.Namespace, Name: r.Name}.String()
+}
+
+func newReference(from *model.Object, kind string, written *tree.Node, path tree.Path) reference {
+	r := reference{
+		Kind: kind, Namespace: cmp.Or(written.Written("namespace"), from.Namespace), Name: written.Written("name"),
+		path: path, readyExpr: written.Written("readyExpr") != "",
+	}
+	r.Variable = written.Get("name").IsUnknown() || written.Get("namespace").IsUnknown() || hasVariable(r.String())
+	return r
+}
+
+func hasVariable(text string) bool {
+	return strings.Contains(text, "${") || strings.Contains(text, tree.UnknownText)
+}
+
+func dependencies(object *model.Object) []reference {
+	list := object.Body.Get("spec", "dependsOn")
+	if list.IsUnknown() {
+		return []reference{newReference(object, object.Kind, list, tree.Path{"spec", "dependsOn"})}
+	}
+	var all []reference
+	for i, item := range list.Items() {
+		if item.Written("name") != "" {
+			all = append(all, newReference(object, object.Kind, item, tree.Path{"spec", "dependsOn", strconv.Itoa(i)}))
+		}
+	}
+	return all
+}
+
+var sourcePaths = []tree.Path{{"spec", "sourceRef"}, {"spec", "chartRef"}, {"spec", "chart", "spec", "sourceRef"}}
+
+func sources(object *model.Object) []reference {
+	var all []reference
+	for _, path := range sourcePaths {
+		if written := object.Body.Get(path...); written.Written("kind") != "" && written.Written("name") != "" {
+			all = append(all, newReference(object, written.Written("kind"), written, path))
+		}
+	}
+	return all
+}
+
+// absentView is #Absent in schema/flux: a reference with no target in the cluster.
+type absentView struct {
+	reference
+	Path string `json:"path"`
+	// From is the kind of the node that refers, and Applier that of one that applies it.
+	From    string `json:"from"`
+	Applier string `json:"applier"`
+	// Namespaces are those that hold an object of that kind and name.
+	Namespaces []string `json:"namespaces"`
+	// OtherKind is a node of the other kind with that name.
+	OtherKind string `json:"otherKind"`
+	Nearest   string `json:"nearest"`
+	// Deferred is set if the declared order knows that the target is still to come.
+	Deferred bool `json:"deferred"`
+	// Opener is something in the cluster that may apply anything.
+	Opener    string `json:"opener"`
+	OnlyFiles bool   `json:"onlyFiles"`
+	// Outside is a file that was not loaded and defines that kind and name.
+	Outside string `json:"outside"`
+}
+
+type kindName struct{ kind, name string }
+
+// isFlux reports whether the object is a node or a source.
+func isFlux(object *model.Object) bool {
+	return object.Group() == cmp.Or(groupOf[object.Kind], model.GroupFluxSource)
+}
+
+// names indexes the Flux objects and sources of a cluster.
+type names struct {
+	objects map[kindName][]*model.Object
+	ofKind  map[string][]string
+	// vague are the objects whose own name or namespace holds a variable.
+	vague []*model.Object
+}
+
+func newNames(objects []*model.Object) *names {
+	index := &names{objects: map[kindName][]*model.Object{}, ofKind: map[string][]string{}}
+	for _, object := range objects {
+		if !isFlux(object) {
+			continue
+		}
+		key := kindName{object.Kind, object.Name}
+		index.objects[key] = append(index.objects[key], object)
+		index.ofKind[object.Kind] = append(index.ofKind[object.Kind], object.Shown().Name)
+		if hasVariable(object.Name) || hasVariable(object.Namespace) {
+			index.vague = append(index.vague, object)
+		}
+	}
+	return index
+}
+
+// mayMatch reports whether some values of the variables in an object's name would make it the target.
+func (x *names) mayMatch(r reference) bool {
+	could := func(pattern, text string) bool {
+		if !hasVariable(pattern) {
+			return pattern == text
+		}
+		prefix, suffix := pattern[:strings.IndexAny(pattern, "$<")], pattern[strings.LastIndexAny(pattern, "}>")+1:]
+		return strings.HasPrefix(text, prefix) && strings.HasSuffix(text, suffix)
+	}
+	return slices.ContainsFunc(x.vague, func(o *model.Object) bool {
+		return o.Kind == r.Kind && could(o.Name, r.Name) && could(o.Namespace, r.Namespace)
+	})
+}
+
+// maxShown bounds the lists that a message names.
+const maxShown = 3
+
+// absent describes, for each node, those of its references that have no target.
+func (m *Model) absent(references func(*model.Object) []reference) map[model.ID][]absentView {
+	all := map[model.ID][]absentView{}
+	var hints suggest.Budget
+	for _, n := range m.order().nodes {
+		seen := map[model.ID]bool{}
+		for _, r := range references(n.Object) {
+			if seen[r.id()] || m.env.Get(r.id()) != nil || m.env.Cluster.Config.Flux.IsExternal(r.String()) {
+				continue
+			}
+			seen[r.id()] = true
+			view := m.describe(n, r)
+			if len(view.Namespaces) == 0 {
+				view.Nearest = hints.Nearest(r.Name, m.names().ofKind[r.Kind])
+			}
+			if r.Kind == n.Kind && view.Nearest == n.Name {
+				view.Nearest = ""
+			}
+			all[n.ID()] = append(all[n.ID()], view)
+		}
+	}
+	return all
+}
+
+func (m *Model) describe(n *node, r reference) absentView {
+	index := m.names()
+	view := absentView{reference: r, Path: r.path.String(), From: n.Kind, Opener: m.opener(), OnlyFiles: m.onlyFiles()}
+	view.Variable = r.Variable || index.mayMatch(r)
+	for _, applier := range m.order().appliers(n.Object) {
+		if view.Applier != kindKustomization {
+			view.Applier = applier.Kind
+		}
+	}
+	for _, other := range firstFew(index.objects[kindName{r.Kind, r.Name}]) {
+		view.Namespaces = append(view.Namespaces, other.Shown().Namespace)
+	}
+	if r.Kind == n.Kind {
+		for _, other := range firstFew(index.objects[kindName{otherKind[n.Kind], r.Name}]) {
+			if view.OtherKind == "" || other.Namespace == r.Namespace {
+				view.OtherKind = other.Shown().String()
+			}
+		}
+		view.Deferred = m.plan.WaitsOnDeferred(n.Object, r.Name)
+	}
+	if !view.OnlyFiles {
+		view.Outside = m.outside()[kindName{r.Kind, r.Name}]
+	}
+	return view
+}
+
+func firstFew[T any](all []T) []T { return all[:min(len(all), maxShown)] }

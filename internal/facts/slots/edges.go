@@ -1,0 +1,118 @@
+package slots
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/clustervet/clustervet/internal/drawing"
+	"github.com/clustervet/clustervet/internal/facts"
+	"github.com/clustervet/clustervet/internal/graph"
+	"github.com/clustervet/clustervet/internal/model"
+	"github.com/clustervet/clustervet/internal/suggest"
+	"github.com/clustervet/clustervet/internal/tree"
+)
+
+func (a *audit) compareEdges(env *facts.Env) {
+	names := slices.Collect(maps.Keys(a.byName))
+	var hints suggest.Budget
+	for _, entry := range a.entries {
+		for _, to := range entry.DependsOn {
+			if a.byName[to] == nil {
+				a.edges = append(a.edges, edgeView{Entry: entry.place(), To: to, Declared: true, Nearest: hints.Nearest(to, names)})
+			}
+		}
+	}
+	inCluster := map[string]bool{}
+	for _, object := range env.OfKind(model.GroupFluxHelm, kindHelmRelease) {
+		inCluster[object.Name] = true
+	}
+	exists := func(name, namespace string) bool {
+		return a.onDisk[name] != nil || inCluster[name] ||
+			env.Cluster.Config.Flux.IsExternal(model.Ref{Kind: kindHelmRelease, Namespace: namespace, Name: name}.String())
+	}
+	for _, r := range a.releases {
+		if entry := a.byName[r.Name]; entry != nil {
+			a.compareEdgesOf(r, entry, exists)
+		}
+	}
+}
+
+func (a *audit) compareEdgesOf(r *release, entry *Entry, exists func(name, namespace string) bool) {
+	anyVariable := false
+	for _, to := range slices.Sorted(maps.Keys(r.dependsOn)) {
+		written := r.dependsOn[to]
+		view := edgeView{
+			Release: &place{r.Ref, written.Pos}, Entry: entry.place(), To: tree.Redact(to, r.Secrets),
+			Written: true, Variable: written.variable, HasEntry: a.byName[to] != nil, Exists: exists(to, written.namespace),
+			Partial: len(a.gaps) > 0,
+		}
+		_, view.Declared = slices.BinarySearch(entry.DependsOn, to)
+		anyVariable = anyVariable || written.variable && !view.Declared
+		if view.HasEntry && !view.Exists {
+			a.waiting[[2]string{r.Name, to}] = true
+		}
+		if !view.Declared || view.HasEntry && a.onDisk[to] == nil {
+			a.edges = append(a.edges, view)
+		}
+	}
+	for _, to := range entry.DependsOn {
+		if _, written := r.dependsOn[to]; !written {
+			a.edges = append(a.edges, edgeView{
+				Release: &place{r.Ref, r.At(tree.Path{"spec", "dependsOn"})}, Entry: entry.place(), To: to,
+				Declared: true, Variable: anyVariable, HasEntry: a.byName[to] != nil, Exists: exists(to, r.Namespace),
+			})
+		}
+	}
+}
+
+// merged is the graph of the declared and the written edges, on the sorted names of all entries and releases.
+func (a *audit) merged() ([]string, *graph.Graph[drawing.EdgeType]) {
+	needs := map[string][]string{}
+	for _, entry := range a.entries {
+		needs[entry.Name] = slices.Clone(entry.DependsOn)
+	}
+	for _, r := range a.releases {
+		needs[r.Name] = slices.AppendSeq(needs[r.Name], maps.Keys(r.dependsOn))
+	}
+	names := slices.Sorted(maps.Keys(needs))
+	var edges []graph.Edge[drawing.EdgeType]
+	for from, name := range names {
+		for _, dependency := range asSet(needs[name]) {
+			if to, known := slices.BinarySearch(names, dependency); known {
+				edges = append(edges, graph.Edge[drawing.EdgeType]{From: from, To: to, Label: drawing.DependsOn})
+			}
+		}
+	}
+	return names, graph.New(len(names), edges)
+}
+
+func (a *audit) findRings() {
+	names, g := a.merged()
+	for _, members := range g.Knots() {
+		ring := ringView{At: a.placeOf(names[members[0]]), Names: []string{a.shown(names[members[0]])}}
+		for _, e := range g.ShortestRing(members[0], nil) {
+			ring.Names = append(ring.Names, a.shown(names[e.To]))
+		}
+		a.rings = append(a.rings, ring)
+	}
+}
+
+// shown is a name as it may be printed.
+func (a *audit) shown(name string) string {
+	if r := a.onDisk[name]; r != nil {
+		return r.Shown().Name
+	}
+	return name
+}
+
+// Order is the install order of the kit and of the entries that have no release.
+func (m *Model) Order() drawing.Order {
+	a := m.audit()
+	names, g := a.merged()
+	var order drawing.Order
+	for v, name := range names {
+		node := drawing.Node{Kind: kindHelmRelease, Name: a.shown(name), Deferred: a.onDisk[name] == nil}
+		order.Nodes, order.Needs = append(order.Nodes, node), append(order.Needs, g.Out(v)...)
+	}
+	return order
+}
