@@ -3,10 +3,12 @@ package judge
 import (
 	"github.com/clustervet/clustervet/internal/engine"
 	"github.com/clustervet/clustervet/internal/facts"
+	"github.com/clustervet/clustervet/internal/facts/flux"
 	"github.com/clustervet/clustervet/internal/facts/kyverno"
 	"github.com/clustervet/clustervet/internal/facts/pods"
 	"github.com/clustervet/clustervet/internal/facts/podsecurity"
 	"github.com/clustervet/clustervet/internal/facts/rbac"
+	"github.com/clustervet/clustervet/internal/facts/slots"
 	"github.com/clustervet/clustervet/internal/load"
 	"github.com/clustervet/clustervet/internal/model"
 )
@@ -18,6 +20,8 @@ type Facts struct {
 	RBAC        *rbac.Model
 	Kyverno     *kyverno.Model
 	PodSecurity *podsecurity.Model
+	Slots       *slots.Model
+	Flux        *flux.Model
 }
 
 // NewFacts returns the models of one of the loaded clusters.
@@ -28,6 +32,8 @@ func NewFacts(eng *engine.Engine, loaded *load.Result, cluster *model.Cluster) *
 	f.PodSecurity = podsecurity.New(env, f.Pods, f.RBAC, func(o *model.Object) (model.Ref, bool) {
 		return f.Kyverno.MayMutate(o, "securityContext")
 	})
+	f.Slots = slots.New(env)
+	f.Flux = flux.New(env, f.Slots)
 	return f
 }
 
@@ -36,5 +42,7 @@ func (f *Facts) Views() []engine.Views {
 	return []engine.Views{
 		f.Pods.Views(),
 		f.PodSecurity.Views(),
+		f.Slots.Views(),
+		f.Flux.Views(),
 	}
 }

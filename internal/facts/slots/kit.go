@@ -91,12 +91,17 @@ func readFolder(env *facts.Env, dir string) (*folder, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: the kit folder cannot be read: %s", env.Repo.Display(dir), repo.Cause(err))
 	}
+	// The build names files by their real path, and so must this.
+	if resolved, err := env.Repo.Real(dir); err == nil {
+		dir = resolved
+	}
+	declaration, _ := env.Repo.Real(env.Cluster.Config.Slots.File)
 	f := &folder{dir: dir}
 	var out model.Output
 	for _, entry := range entries {
 		file := filepath.Join(dir, entry.Name())
 		switch ext := strings.ToLower(filepath.Ext(file)); {
-		case entry.IsDir() || file == env.Cluster.Config.Slots.File:
+		case entry.IsDir() || file == declaration:
 		case repo.IsKustomization(entry.Name()):
 			f.kustomization = file
 		case ext == ".yaml" || ext == ".yml":
