@@ -72,32 +72,36 @@ func Main() {
 }
 
 func (a *app) run(ctx context.Context, args []string) int {
+	var trace scenario.Trace
+	name := strings.Join(args[:min(len(args), 1)], "")
+	a.record(scenario.Trace{Command: name, Status: scenario.Unfinished})
+	status := a.dispatch(ctx, args)
+	if judged := a.trace.Load(); judged != nil {
+		trace = *judged
+	}
+	trace.Command, trace.Status = name, status
+	a.record(trace)
+	return status
+}
+
+func (a *app) dispatch(ctx context.Context, args []string) int {
 	if len(args) == 0 {
 		io.WriteString(a.stderr, overview())
 		return exitUntrusted
 	}
+	status := exitOK
 	cmd, err := findCommand(args[0])
-	if err != nil {
-		a.complain(err)
-		return exitUntrusted
+	if err == nil {
+		status, err = a.runCommand(ctx, cmd, args[1:])
 	}
-	a.record(scenario.Trace{Command: cmd.name, Status: scenario.Unfinished})
-	status, err := a.runCommand(ctx, cmd, args[1:])
-	if err != nil {
-		a.complain(err)
-		if status = exitUntrusted; ctx.Err() != nil {
-			status = exitInterrupted
-		} else if cmd.errorStatus != 0 {
-			status = cmd.errorStatus
-		}
+	if err == nil {
+		return status
 	}
-	trace := scenario.Trace{}
-	if judged := a.trace.Load(); judged != nil {
-		trace = *judged
+	a.complain(err)
+	if ctx.Err() != nil {
+		return exitInterrupted
 	}
-	trace.Command, trace.Status = cmd.name, status
-	a.record(trace)
-	return status
+	return cmp.Or(cmd.errorStatus, exitUntrusted)
 }
 
 func findCommand(name string) (command, error) {
