@@ -38,9 +38,9 @@ func pack(t *testing.T, content fileSet) string {
 	return out.String()
 }
 
-func packed(t *testing.T, name, version string) string {
+func packed(t *testing.T, version string) string {
 	t.Helper()
-	return pack(t, fileSet{"Chart.yaml": metadata(name, version)})
+	return pack(t, fileSet{"Chart.yaml": metadata("app", version)})
 }
 
 func must(t *testing.T, err error) {

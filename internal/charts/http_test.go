@@ -81,7 +81,7 @@ func repositoryOf(archives fileSet) http.Handler {
 
 func startRepository(t *testing.T) (*testServer, string) {
 	t.Helper()
-	s := newServer(t, repositoryOf(fileSet{"1.0.0": packed(t, "app", "1.0.0"), "1.1.0": packed(t, "app", "1.1.0"), "2.0.0": packed(t, "app", "2.0.0")}))
+	s := newServer(t, repositoryOf(fileSet{"1.0.0": packed(t, "1.0.0"), "1.1.0": packed(t, "1.1.0"), "2.0.0": packed(t, "2.0.0")}))
 	s.Start()
 	return s, s.URL + "/charts/"
 }
@@ -205,7 +205,7 @@ func TestRepositoryFaults(t *testing.T) {
 		"404":           {only(".tgz", status(http.StatusNotFound, 99)), "404 Not Found", "1.0.0.tgz:1 index.yaml:1"},
 		"cut off once":  {cutOff(1), "", "1.0.0.tgz:2 index.yaml:2"},
 		"cut off":       {only(".tgz", cutOff(99)), "cut off", "1.0.0.tgz:3 index.yaml:1"},
-		"wrong digest":  {only(".tgz", answer(packed(t, "app", "6.6.6"))), "digest", "1.0.0.tgz:1 index.yaml:1"},
+		"wrong digest":  {only(".tgz", answer(packed(t, "6.6.6"))), "digest", "1.0.0.tgz:1 index.yaml:1"},
 		"not an index":  {answer("<html>"), "not the index", "index.yaml:1"},
 		"without login": {needLogin, "helm repo add", "index.yaml:1"},
 	} {
@@ -283,7 +283,7 @@ func TestLoginIsForItsHostOnly(t *testing.T) {
 
 func TestPrivateAuthority(t *testing.T) {
 	m := newMachine(t, nil)
-	s := newServer(t, repositoryOf(fileSet{"1.0.0": packed(t, "app", "1.0.0")}))
+	s := newServer(t, repositoryOf(fileSet{"1.0.0": packed(t, "1.0.0")}))
 	s.StartTLS()
 	req := from(s.URL+"/charts", "app", "")
 	wantError(t, m.run(false), req, "certificate")

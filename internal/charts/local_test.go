@@ -19,7 +19,7 @@ func TestHighestVersionOfTheFirstPlace(t *testing.T) {
 	m := newMachine(t, fileSet{
 		"vendor/a/Chart.yaml":               metadata("app", "1.2.0"),
 		"vendor/a/charts/inner/Chart.yaml":  metadata("inner", "1.0.0"),
-		"vendor/deep/er/misnamed-9.9.9.tgz": packed(t, "app", "1.10.0"),
+		"vendor/deep/er/misnamed-9.9.9.tgz": packed(t, "1.10.0"),
 		"vendor/.hidden/Chart.yaml":         metadata("app", "v0.3.0"),
 		"vendor/rc/Chart.yaml":              metadata("app", "1.11.0-rc.1"),
 		"vendor/build/Chart.yaml":           metadata("app", "1.2.0+b7"),

@@ -40,7 +40,7 @@ func (r *testRegistry) push(t *testing.T, tag, version string) {
 	t.Helper()
 	client, err := registry.NewClient(registry.ClientOptPlainHTTP())
 	must(t, err)
-	pushed, err := client.Push([]byte(packed(t, "app", version)), r.host+"/team/app:"+tag, registry.PushOptStrictMode(false))
+	pushed, err := client.Push([]byte(packed(t, version)), r.host+"/team/app:"+tag, registry.PushOptStrictMode(false))
 	must(t, err)
 	r.manifests[tag], r.layers[tag] = pushed.Manifest.Digest, pushed.Chart.Digest
 }
@@ -116,7 +116,7 @@ func TestRegistryToken(t *testing.T) {
 }
 
 func TestRegistryFaults(t *testing.T) {
-	archive := packed(t, "app", "1.0.0")
+	archive := packed(t, "1.0.0")
 	for name, test := range map[string]struct {
 		fault fault
 		want  string

@@ -162,6 +162,12 @@ func (g *guard) funcs() template.FuncMap {
 			}
 			return v
 		},
+		sizeFunc: func(v reflect.Value) reflect.Value {
+			if v.IsValid() {
+				g.weigh(v.Interface(), 0)
+			}
+			return v
+		},
 		textFunc:  meter,
 		"indent":  indent,
 		"nindent": func(width int, text string) string { return "\n" + indent(width, text) },

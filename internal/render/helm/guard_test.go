@@ -3,6 +3,7 @@ package helm
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 	"text/template"
@@ -24,6 +25,7 @@ func TestRunawayTemplatesCostOneRelease(t *testing.T) {
 		"list":             {`{{ until 999999999999 }}`, steps},
 		"value in itself":  {`{{ $d := dict }}{{ set $d "d" $d }}`, "input/build-failed: *holds itself"},
 		"copy of the same": {`{{ $d := dict }}{{ $_ := set $d "d" $d | deepCopy }}`, "input/build-failed: *holds itself"},
+		"value doubling":   {`{{ $x := repeat 99999 "x" }}{{ range 99 }}{{ $x = list $x $x }}{{ end }}{{ $x | toYaml }}`, output},
 		"panic":            {`{{ div 1 0 }}`, "input/build-failed: *divide by zero"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -59,22 +61,25 @@ func FuzzMeter(f *testing.F) {
 		`{{ $x := 1 }}{{ $x = 2 }}{{ $x }}{{ $y:=.absent }}{{ $y }}{{ $x | }}{{ .list | len|print }}`,
 		`{{ define "a" }}one{{ end }}{{ define "a" }} {{/* empty */}} {{ end }}{{ template "a" . }}{{ block "b" . -}} two {{ end }}`,
 		`{{ tpl "a b" . }}{{ . | tpl (tpl (print "x" ")") .)}}{{ if tpl .tpl $ }}{{ "tpl x" }}{{ end }}{{ (tpl (.box).Label.Text 1) }}`,
+		`{{ toYaml .list }}{{ .absent | toYaml | print }}{{ toYaml nil }}{{ toYaml 3 }}{{ tpl (toYaml (.list|toYaml)) . }}`,
 		`{{ with .absent }}a{{ else with .list }}b{{ else }}c{{ end }} }} {{`,
 	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, source string) {
+		data := map[string]any{"list": []any{1, "b", nil}, "tpl": "c", "box": &struct{ Label label }{label{"d"}}}
 		run := func(source string) (string, error) {
 			g := &guard{ctx: t.Context()}
 			funcs := g.funcs()
 			funcs["tpl"] = func(text string, _ any) string { return "<" + unmeter(text) + ">" }
+			funcs["toYaml"] = func(v any) string { return fmt.Sprint(v) }
 			var out strings.Builder
 			err := g.run(func() error {
 				parsed, err := template.New("").Option("missingkey=zero").Funcs(funcs).Parse(source)
 				if err != nil {
 					return err
 				}
-				return parsed.Execute(&out, map[string]any{"list": []any{1, "b", nil}, "tpl": "c", "box": &struct{ Label label }{label{"d"}}})
+				return parsed.Execute(&out, data)
 			})
 			return out.String(), err
 		}

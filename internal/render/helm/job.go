@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 	"sync/atomic"
 
 	"helm.sh/helm/v4/pkg/chart/common"
@@ -118,7 +119,7 @@ func (j *job) attempt(ctx context.Context, v variant) *outcome {
 		return out
 	}
 	documents, err := readTemplates(files)
-	out.documents, out.failure = append(crds, documents...), err
+	out.documents, out.failure = slices.Concat(crds, documents), err
 	return out
 }
 

@@ -14,13 +14,14 @@ const (
 	printFunc = "_print" // ends each pipeline that is printed
 	holdFunc  = "_hold"  // ends each pipeline that is assigned
 	textFunc  = "_text"  // wraps the text given to tpl, to meter that too
+	sizeFunc  = "_size"  // wraps the value given to toYaml and its like
 )
 
 const templateSpace = " \t\r\n"
 
 var (
 	assignment = regexp.MustCompile(`^\$[\pL\pN_]*\s*:?=`)
-	meterCalls = regexp.MustCompile(`\{\{` + stepFunc + ` \d+( -)?\}\}| \| (` + printFunc + `|` + holdFunc + `)|` + textFunc + ` `)
+	meterCalls = regexp.MustCompile(`\{\{` + stepFunc + ` \d+( -)?\}\}| \| (` + printFunc + `|` + holdFunc + `)|` + textFunc + ` |` + sizeFunc + ` (\| )?`)
 )
 
 // unmeter takes the guard's calls out of a message that quotes a template.
@@ -64,7 +65,7 @@ func meter(source string) string {
 		}
 		code := strings.Trim(body, templateSpace)
 		keyword := code[:wordLength(code)]
-		parts = append(parts, wrapTplText(body), pipelineEnd(keyword, code), closer)
+		parts = append(parts, wrapOperands(body), pipelineEnd(keyword, code), closer)
 		switch keyword {
 		case "if", "with", "range", "define", "block":
 			open = append(open, block{keyword, len(parts), closer, text, content + 1})
@@ -130,15 +131,20 @@ func cutAction(s string) (opener, body, closer string, ok bool) {
 	return "", "", "", false
 }
 
-// wrapTplText turns each `tpl TEXT DATA` into `tpl (_text TEXT) DATA`.
-func wrapTplText(body string) string {
-	if !strings.Contains(body, "tpl") {
-		return body
-	}
+// wrappers guard the first operand of Helm's own functions, which can be replaced but not called.
+var wrappers = map[string]string{
+	"tpl": textFunc, "toYaml": sizeFunc, "mustToYaml": sizeFunc, "toYamlPretty": sizeFunc, "toToml": sizeFunc, "mustToToml": sizeFunc,
+	"toJson": sizeFunc, "mustToJson": sizeFunc, "toPrettyJson": sizeFunc, "mustToPrettyJson": sizeFunc, "toRawJson": sizeFunc, "mustToRawJson": sizeFunc,
+}
+
+// wrapOperands turns `tpl TEXT DATA` into `tpl (_text TEXT) DATA`, and `X | toYaml` into `X | _size | toYaml`.
+func wrapOperands(body string) string {
 	var out strings.Builder
 	// wrapped has the depth in parentheses of each operand that is being wrapped.
 	var wrapped []int
-	depth, afterTpl := 0, false
+	// pending is the wrapper of the next operand, and previous the last token that is no space.
+	var pending, previous string
+	depth := 0
 	for body != "" {
 		token := body[:tokenLength(body)]
 		body = body[len(token):]
@@ -147,11 +153,20 @@ func wrapTplText(body string) string {
 			out.WriteByte(')')
 			wrapped = wrapped[:last]
 		}
-		if afterTpl && !ends {
-			out.WriteString("(" + textFunc + " ")
+		if pending != "" && !ends {
+			out.WriteString("(" + pending + " ")
 			wrapped = append(wrapped, depth)
 		}
-		afterTpl = token == "tpl" && body != "" && isSpace(body[0]) || afterTpl && isSpace(token[0])
+		if !isSpace(token[0]) {
+			pending = ""
+			switch wrapper := wrappers[token]; {
+			case wrapper == sizeFunc && previous == "|":
+				out.WriteString(sizeFunc + " | ")
+			case body != "" && isSpace(body[0]):
+				pending = wrapper
+			}
+			previous = token
+		}
 		switch token {
 		case "(":
 			depth++
