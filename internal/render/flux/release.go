@@ -13,6 +13,7 @@ import (
 	"github.com/clustervet/clustervet/internal/read"
 	"github.com/clustervet/clustervet/internal/render"
 	"github.com/clustervet/clustervet/internal/tree"
+	"github.com/clustervet/clustervet/internal/yamldoc"
 )
 
 func (r *round) releaseJob(o *model.Object) job {
@@ -193,16 +194,15 @@ func (c *chartSource) fromFiles(ref *tree.Node, namespace, name string) *obstacl
 	return nil
 }
 
-// postRender applies a release's postRenderers and commonMetadata.
+// postRender applies a release's postRenderers and commonMetadata. It may change the objects.
 func (e *expansion) postRender(release *model.Object, objects []*model.Object) ([]*model.Object, error) {
 	spec := release.Body.Get("spec")
 	var named, out []*model.Object
 	for _, o := range objects {
-		own := *o
-		if own.Body = o.Body.Clone(); o.InCRDs || o.Generated() {
-			out = append(out, &own)
+		if o.Generated() {
+			out = append(out, o)
 		} else {
-			named = append(named, &own)
+			named = append(named, o)
 		}
 	}
 	for _, renderer := range spec.Items("postRenderers") {
@@ -217,11 +217,14 @@ func (e *expansion) postRender(release *model.Object, objects []*model.Object) (
 		}
 		var kept []*model.Object
 		for i, body := range patched {
-			if body != nil {
+			if body == nil {
+				continue
+			}
+			resolvePlaceholders(body)
+			// Reading it again marks what a patch added to a Secret.
+			for _, again := range read.Objects([]yamldoc.Document{{Root: body}}, read.Source{Rendered: true}).Objects {
 				o := *named[min(i, len(named)-1)]
-				o.Body = body.Clone()
-				resolvePlaceholders(o.Body)
-				o.Ref = read.RefOf(o.Body)
+				o.Ref, o.Body = again.Ref, again.Body
 				kept = append(kept, &o)
 			}
 		}

@@ -16,7 +16,7 @@ import (
 // makes of one object depends only on the layers above it and on the objects that
 // it, or one of their patches, names. So a large plan is built a few objects at a
 // time, each batch with those others beside it, and only its own objects are kept.
-const batchSize = 32
+const usualBatchSize = 32
 
 // batch is a part of a plan. The inputs from first to last are its own.
 type batch struct {
@@ -26,7 +26,7 @@ type batch struct {
 }
 
 func (p *planner) runBatches() ([]Manifest, error) {
-	batches := p.batches()
+	batches := p.split(p.batchSize)
 	if batches == nil {
 		return p.run(p.layers, p.inputs)
 	}
@@ -53,8 +53,8 @@ func (p *planner) runBatches() ([]Manifest, error) {
 	return all, nil
 }
 
-// batches returns nil if the plan must be built whole, or is cheaper so.
-func (p *planner) batches() []*batch {
+// split returns nil if the plan must be built whole, or is cheaper so.
+func (p *planner) split(batchSize int) []*batch {
 	total := len(p.inputs)
 	if total <= 2*batchSize || slices.ContainsFunc(p.layers, entangles) {
 		return nil

@@ -61,7 +61,7 @@ func (r *Result) Report(by *model.Object) model.Output {
 
 var (
 	// The library wraps a reason once for each folder on the way to it.
-	wrapping = regexp.MustCompile(`(?s)^.*(?:recursed accumulation of|recursed merging from|make target for) path '[/\\]+(\d+)[^']*': `)
+	wrapping = regexp.MustCompile(`(?s)^.*(recursed accumulation of|recursed merging from|make target for) path '[/\\]+(\d+)[^']*': `)
 	staged   = regexp.MustCompile(`(?:\.\./\.\.)?[/\\]file-(\d+)`)
 	// It also quotes whole objects, patches and generator arguments, any of which may be secret.
 	quoting = regexp.MustCompile("(?s) with config: `.*`|" + `(?:literal sources|file sources:|env source files:) \[.*?\]: |\[patch: .*`)
@@ -72,8 +72,11 @@ var (
 func (p *planner) explain(err error, top *layer) *Failure {
 	text, where := err.Error(), top
 	if m := wrapping.FindStringSubmatch(text); m != nil {
-		if i, _ := strconv.Atoi(m[1]); i < len(p.layers) {
+		if i, _ := strconv.Atoi(m[2]); i < len(p.layers) {
 			where = p.layers[i]
+		}
+		if m[1] == "recursed merging from" && where.parent != nil {
+			where = where.parent
 		}
 		quoted := strings.Contains(m[0], `accumulateDirectory: "`)
 		if text = text[len(m[0]):]; quoted {

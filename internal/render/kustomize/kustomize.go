@@ -21,10 +21,11 @@ import (
 
 // Builder builds each distinct request once. It may be used from several goroutines.
 type Builder struct {
-	repo     *repo.Repo
-	progress func(string)
-	builds   work.Memo[buildKey, *Result]
-	files    work.Memo[string, *resourceFile]
+	repo      *repo.Repo
+	progress  func(string)
+	batchSize int
+	builds    work.Memo[buildKey, *Result]
+	files     work.Memo[string, *resourceFile]
 }
 
 type buildKey struct {
@@ -37,7 +38,7 @@ func New(r *repo.Repo, progress func(string)) *Builder {
 	if progress == nil {
 		progress = func(string) {}
 	}
-	return &Builder{repo: r, progress: progress}
+	return &Builder{repo: r, progress: progress, batchSize: usualBatchSize}
 }
 
 // Request is one build.
