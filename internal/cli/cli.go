@@ -28,6 +28,7 @@ func commands() []command {
 	return []command{
 		checkCommand(),
 		renderCommand(),
+		keelCommand(),
 		baselineCommand(),
 		explainCommand(),
 		testCommand(),

@@ -2,7 +2,6 @@ package config
 
 import (
 	"os"
-	"path"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -153,19 +152,6 @@ func TestErrorsNameFileLineAndKey(t *testing.T) {
 func TestBadFlag(t *testing.T) {
 	_, err := Load("", Flags{KubeVersion: "2"})
 	if want := `--kube-version is "2": must be a Kubernetes version such as 1.34 or v1.34.2`; err == nil || err.Error() != want {
-		t.Errorf("got %v, want %s", err, want)
-	}
-}
-
-func TestCheckRules(t *testing.T) {
-	c := mustLoad(t, "c.yaml", "rules: {keel/*: info, kel/*: info}\nclusters:\n  a:\n    paths: [a]\n    waivers: [{rule: keel/regim, reason: x}]\n", Flags{})
-	err := c.CheckRules([]string{"keel/regime"}, func(glob, id string) bool {
-		ok, _ := path.Match(glob, id)
-		return ok
-	})
-	want := "c.yaml:1: rules names \"kel/*\", which is no rule: did you mean keel/*?\n" +
-		"c.yaml:5: a waiver names \"keel/regim\", which is no rule: did you mean keel/regime?"
-	if err == nil || err.Error() != want {
 		t.Errorf("got %v, want %s", err, want)
 	}
 }

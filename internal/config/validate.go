@@ -3,10 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"regexp"
-	"slices"
-	"strings"
 	"sync"
 
 	"cuelang.org/go/cue"
@@ -14,19 +11,18 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/clustervet/clustervet/internal/conform"
-	"github.com/clustervet/clustervet/internal/suggest"
 	"github.com/clustervet/clustervet/internal/tree"
 	"github.com/clustervet/clustervet/schema"
 )
 
-// SchemaFile is the file of schema.FS that describes the config.
-const SchemaFile = "config.cue"
+// schemaFile is the file of schema.FS that describes the config.
+const schemaFile = "config.cue"
 
 // definitions is compiled only by a run that has a file or a flag to check.
 var definitions = sync.OnceValue(func() cue.Value {
 	// The file is embedded; were it missing, no definition would be found.
-	source, _ := schema.FS.ReadFile(SchemaFile)
-	return cuecontext.New().CompileBytes(source, cue.Filename(SchemaFile))
+	source, _ := schema.FS.ReadFile(schemaFile)
+	return cuecontext.New().CompileBytes(source, cue.Filename(schemaFile))
 })
 
 func definition(name string) cue.Value {
@@ -105,39 +101,4 @@ func (k Keel) Excludes(namespace string) string {
 		}
 	}
 	return ""
-}
-
-// CheckRules reports the keys of `rules`, and the waivers, that name none of ids.
-// Such an entry would otherwise do nothing, silently.
-func (c *Config) CheckRules(ids []string, matches func(glob, id string) bool) error {
-	var faults []fault
-	check := func(key, glob string, at *tree.Node) {
-		if slices.ContainsFunc(ids, func(id string) bool { return matches(glob, id) }) {
-			return
-		}
-		message := fmt.Sprintf("%s names %q, which is no rule", key, glob)
-		if near := suggest.Nearest(glob, withPacks(ids)); near != "" {
-			message += ": did you mean " + near + "?"
-		}
-		faults = append(faults, fault{int(at.Line), message})
-	}
-	for _, each := range c.all() {
-		for glob, severity := range each.Written.Fields("rules") {
-			check("rules", glob, severity)
-		}
-		for _, waiver := range each.Written.Items("waivers") {
-			check("a waiver", waiver.Str("rule"), waiver.Get("rule"))
-		}
-	}
-	return report(c.File, faults)
-}
-
-// withPacks adds the glob of each pack to the rule ids.
-func withPacks(ids []string) []string {
-	globs := map[string]bool{}
-	for _, id := range ids {
-		pack, _, _ := strings.Cut(id, "/")
-		globs[pack+"/*"] = true
-	}
-	return slices.AppendSeq(slices.Clone(ids), maps.Keys(globs))
 }

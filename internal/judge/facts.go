@@ -4,6 +4,7 @@ import (
 	"github.com/clustervet/clustervet/internal/engine"
 	"github.com/clustervet/clustervet/internal/facts"
 	"github.com/clustervet/clustervet/internal/facts/flux"
+	"github.com/clustervet/clustervet/internal/facts/keel"
 	"github.com/clustervet/clustervet/internal/facts/kyverno"
 	"github.com/clustervet/clustervet/internal/facts/pods"
 	"github.com/clustervet/clustervet/internal/facts/podsecurity"
@@ -19,6 +20,7 @@ type Facts struct {
 	Pods        *pods.Finder
 	RBAC        *rbac.Model
 	Kyverno     *kyverno.Model
+	Keel        *keel.Model
 	PodSecurity *podsecurity.Model
 	Slots       *slots.Model
 	Flux        *flux.Model
@@ -29,6 +31,7 @@ func NewFacts(eng *engine.Engine, loaded *load.Result, cluster *model.Cluster) *
 	env := &facts.Env{Cluster: cluster, Engine: eng, Repo: loaded.Repo, Paths: loaded.Paths, Loaded: loaded.Loaded}
 	f := &Facts{Env: env, Pods: pods.New(env), RBAC: rbac.New(cluster.Objects)}
 	f.Kyverno = kyverno.New(env)
+	f.Keel = keel.New(env, f.Kyverno)
 	f.PodSecurity = podsecurity.New(env, f.Pods, f.RBAC, func(o *model.Object) (model.Ref, bool) {
 		return f.Kyverno.MayMutate(o, "securityContext")
 	})
@@ -40,6 +43,7 @@ func NewFacts(eng *engine.Engine, loaded *load.Result, cluster *model.Cluster) *
 // Views are all those that rules may declare.
 func (f *Facts) Views() []engine.Views {
 	return []engine.Views{
+		f.Keel.Views(),
 		f.Pods.Views(),
 		f.PodSecurity.Views(),
 		f.Slots.Views(),

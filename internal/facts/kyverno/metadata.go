@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/clustervet/clustervet/internal/facts/truth"
+	"github.com/clustervet/clustervet/internal/model"
 	"github.com/clustervet/clustervet/internal/tree"
 )
 
@@ -193,6 +194,9 @@ func (r *Rule) mayPatch(kind kindSelector) bool {
 	}
 	return r.Match.hasKind(kind)
 }
+
+// MayPatchKind reports whether the rule can change an object of that kind.
+func (r *Rule) MayPatchKind(ref model.Ref) bool { return r.mayPatch(kindOf(ref.APIVersion, ref.Kind)) }
 
 // moment is an object's metadata as a rule sees it: after the earlier rules of
 // its policy, and before or after those of other policies. With no rule it is the

@@ -1,0 +1,144 @@
+// Package keel gathers what the rules of schema/keel read: each workload's Keel
+// keys before and after Kyverno's mutate rules, parsed tags and schedules, who
+// else owns an image, and which namespaces a policy enrolls. What Keel makes of
+// the keys, and does to a container, is asked of the tables in that package.
+package keel
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/clustervet/clustervet/internal/engine"
+	"github.com/clustervet/clustervet/internal/facts"
+	"github.com/clustervet/clustervet/internal/facts/kyverno"
+	"github.com/clustervet/clustervet/internal/model"
+	"github.com/clustervet/clustervet/internal/tree"
+)
+
+// Pack is the name of the pack, and of its CUE package.
+const Pack = "keel"
+
+// Model is the Keel of one cluster. It is safe for concurrent use.
+type Model struct {
+	env     *facts.Env
+	kyverno *kyverno.Model
+
+	settings *engine.Func[Settings]
+	action   *engine.Func[Action]
+
+	version   func() *semver.Version
+	inUse     func() bool
+	injectors func() []injector
+	accepted  func() acceptedImages
+	regime    func() *tree.Node
+	// readings maps the signature of a workload's keys to a func() *reading: few workloads differ in them.
+	readings sync.Map
+}
+
+// New returns the model of a cluster. It reads nothing until it is asked.
+func New(env *facts.Env, mutations *kyverno.Model) *Model {
+	m := &Model{
+		env: env, kyverno: mutations,
+		settings: engine.NewFunc[Settings](env.Engine, Pack, "settings"),
+		action:   engine.NewFunc[Action](env.Engine, Pack, "action"),
+	}
+	m.version = sync.OnceValue(m.findVersion)
+	m.inUse = sync.OnceValue(m.findUse)
+	m.injectors = sync.OnceValue(m.findInjectors)
+	m.accepted = sync.OnceValue(func() acceptedImages { return newAcceptedImages(env.Cluster.Config.Keel.Floating) })
+	m.regime = sync.OnceValue(func() *tree.Node { return tree.From(env.Cluster.Config.Keel.Regime) })
+	return m
+}
+
+// Views are described in schema/keel/views.cue, and `keel` in schema/views.
+func (m *Model) Views() engine.Views {
+	return engine.Views{
+		Object: map[string]func(*model.Object) *tree.Node{
+			"keel":          m.publicView,
+			"keelSetup":     m.setupView,
+			"keelNamespace": m.namespaceView,
+			"keelPositions": m.positionsView,
+		},
+		Cluster: map[string]func() *tree.Node{"keelUncovered": m.uncoveredView},
+	}
+}
+
+// Version is that of Keel: the config's, else its image's, else the default.
+func (m *Model) Version() string { return m.version().String() }
+
+// ownImages are the repositories of Keel itself.
+var ownImages = []string{"keelhq/keel", "ghcr.io/keel-hq/keel"}
+
+func (m *Model) findVersion() *semver.Version {
+	if v, err := semver.NewVersion(m.env.Cluster.Config.Keel.Version); err == nil {
+		return v
+	}
+	for _, image := range m.installs() {
+		if v, err := semver.NewVersion(image.tag); err == nil && strings.Contains(image.tag, ".") {
+			return v
+		}
+	}
+	var text string
+	m.env.Fail(m.env.Engine.Table(Pack, "defaultVersion", &text))
+	if v, err := semver.NewVersion(text); err == nil {
+		return v
+	}
+	return &semver.Version{}
+}
+
+// installs returns the images of Keel that the cluster runs.
+func (m *Model) installs() []image {
+	var images []image
+	for _, o := range m.env.Cluster.Objects {
+		if !watched(o) {
+			continue
+		}
+		for _, container := range podSpec(o).Items("containers") {
+			if text := container.Str("image"); strings.Contains(text, "/keel") {
+				if parsed, ok := parseImage(text); ok && slices.Contains(ownImages, parsed.repository) {
+					images = append(images, parsed)
+				}
+			}
+		}
+	}
+	return images
+}
+
+// findUse looks for any sign of Keel. Without one, a workload whose annotations
+// are unknown is no question for this pack.
+func (m *Model) findUse() bool {
+	if m.env.Cluster.Config.Written.Get(Pack) != nil || len(m.installs()) > 0 {
+		return true
+	}
+	for _, r := range m.kyverno.Mutations() {
+		if slices.ContainsFunc(r.Writes, func(w kyverno.Write) bool { return strings.HasPrefix(w.Key, prefix) }) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(m.env.Cluster.Releases, func(r *model.Release) bool { return r.Chart == Pack }) ||
+		slices.ContainsFunc(m.env.Cluster.Objects, func(o *model.Object) bool { return hasKeys(o.Body.Get("metadata")) })
+}
+
+// watchedKinds are those that Keel updates.
+var watchedKinds = []model.Ref{
+	{APIVersion: "apps/v1", Kind: "Deployment"}, {APIVersion: "apps/v1", Kind: "StatefulSet"},
+	{APIVersion: "apps/v1", Kind: "DaemonSet"}, {APIVersion: "batch/v1", Kind: "CronJob"},
+}
+
+func watched(o *model.Object) bool {
+	return slices.ContainsFunc(watchedKinds, func(kind model.Ref) bool { return o.Is(kind.Group(), kind.Kind) })
+}
+
+func isNamespace(o *model.Object) bool { return o.Is("", "Namespace") }
+
+func templatePath(o *model.Object) tree.Path {
+	if o.Kind == "CronJob" {
+		return tree.Path{"spec", "jobTemplate", "spec", "template"}
+	}
+	return tree.Path{"spec", "template"}
+}
+
+func podSpec(o *model.Object) *tree.Node { return o.Body.Get(templatePath(o)...).Get("spec") }

@@ -1,0 +1,210 @@
+package keel
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/clustervet/clustervet/internal/facts/kyverno"
+	"github.com/clustervet/clustervet/internal/facts/truth"
+	"github.com/clustervet/clustervet/internal/glob"
+	"github.com/clustervet/clustervet/internal/model"
+	"github.com/clustervet/clustervet/internal/suggest"
+	"github.com/clustervet/clustervet/internal/tree"
+)
+
+const (
+	// nameLabel is on every Namespace, so no author has to write it.
+	nameLabel = "kubernetes.io/metadata.name"
+	// nearEdits is the distance up to which a key is taken for a misspelling.
+	nearEdits = 2
+)
+
+// conventional means nothing to Keel; policies commonly select by it.
+var conventional = label{Key: "keel.sh/enrolled", Value: "true"}
+
+type label struct {
+	Key   string `json:"key"`
+	Value string `json:"value"`
+}
+
+// injector is a mutate rule that gives workloads an active policy.
+type injector struct {
+	*kyverno.Rule
+	// active is unknown if the rule computes the policy.
+	active truth.Value
+}
+
+func (m *Model) findInjectors() []injector {
+	var all []injector
+	for _, r := range m.kyverno.Mutations() {
+		active := truth.Any(r.Writes, func(w kyverno.Write) truth.Value {
+			switch {
+			case w.Key != keyPolicy && w.Key != keyLegacyPolicy:
+				return truth.No
+			case w.Unknown:
+				return truth.Unknown
+			}
+			alone := entries{{w.Field, w.Key, w.Key, kyverno.Entry{Present: truth.Yes, Value: w.Value}}}
+			return truth.Of(m.settingsOf(alone.node(nil)).Active)
+		})
+		if active != truth.No && slices.ContainsFunc(watchedKinds, r.MayPatchKind) {
+			all = append(all, injector{r, active})
+		}
+	}
+	return all
+}
+
+// enrollment is #Namespace of schema/keel.
+type enrollment struct {
+	Name         string       `json:"name"`
+	Declared     bool         `json:"declared"`
+	HCL          bool         `json:"hcl"`
+	Enrolled     bool         `json:"enrolled"`
+	Listed       model.Pos    `json:"listed"`
+	Excluded     bool         `json:"excluded"`
+	Conventional bool         `json:"conventional"`
+	Covered      truth.Value  `json:"covered"`
+	Reached      bool         `json:"reached"`
+	SelfEnrolled bool         `json:"selfEnrolled"`
+	Injectors    []acceptance `json:"injectors"`
+	Wanted       []label      `json:"wanted"`
+	NearMisses   []nearMiss   `json:"nearMisses"`
+}
+
+// acceptance is what one injector makes of a namespace.
+type acceptance struct {
+	Policy   string          `json:"policy"`
+	Matches  bool            `json:"matches"`
+	Excludes bool            `json:"excludes"`
+	Labelled bool            `json:"labelled"`
+	Related  []model.Related `json:"related"`
+}
+
+type nearMiss struct {
+	How string `json:"how"`
+	label
+	Path   string `json:"path"`
+	Wanted label  `json:"wanted"`
+}
+
+func (m *Model) namespaceView(o *model.Object) *tree.Node {
+	if !isNamespace(o) || len(m.injectors()) == 0 {
+		return nil
+	}
+	return tree.From(m.enrollmentOf(o.Name))
+}
+
+// uncoveredView lists the namespaces that show some wish to be enrolled, and are not surely covered.
+func (m *Model) uncoveredView() *tree.Node {
+	names := slices.Clone(m.env.Cluster.Config.Keel.Enrolled)
+	if len(m.injectors()) > 0 {
+		for _, o := range m.env.OfKind("", "Namespace") {
+			names = append(names, o.Name)
+		}
+	}
+	slices.Sort(names)
+	var uncovered []enrollment
+	for _, name := range slices.Compact(names) {
+		if e := m.enrollmentOf(name); e.Covered != truth.Yes && (e.Enrolled || len(e.NearMisses) > 0) {
+			uncovered = append(uncovered, e)
+		}
+	}
+	if uncovered == nil {
+		return nil
+	}
+	return tree.From(uncovered)
+}
+
+func (m *Model) enrollmentOf(name string) enrollment {
+	place, probe := m.placeOf(name, nil), kyverno.Deployment(name)
+	e := enrollment{Name: name, Enrolled: place.Enrolled, Excluded: place.Excluded, Covered: truth.No}
+	config := m.env.Cluster.Config
+	for _, item := range config.Written.Items(Pack, "enrolled") {
+		if item.Text == name {
+			e.Listed = model.Pos{File: m.env.Repo.Display(config.File), Line: int(item.Line)}
+		}
+	}
+	if keys := m.keysOf(probe); !keys.empty() {
+		e.Reached = m.read(keys).settings.Active
+	}
+	workloads := slices.DeleteFunc(slices.Clone(m.env.InNamespace(name)), func(o *model.Object) bool { return !watched(o) })
+	e.SelfEnrolled = len(workloads) > 0 && !slices.ContainsFunc(workloads, func(o *model.Object) bool {
+		return !written(o.Body.Get("metadata")).hasPolicy()
+	})
+
+	has := func(label) bool { return false }
+	o := m.env.Namespace(name)
+	if o != nil {
+		labels := m.kyverno.Effective(o)
+		has = func(l label) bool {
+			return glob.Match(l.Value, labels.Label(l.Key).Value) && labels.Label(l.Key).Present == truth.Yes
+		}
+		e.Declared, e.HCL, e.Conventional = true, o.Terraform != nil, has(conventional)
+	}
+	var wishes []label
+	for _, i := range m.injectors() {
+		matches, excludes := m.kyverno.Matches(i.Rule, probe), m.kyverno.Excludes(i.Rule, probe)
+		e.Covered = e.Covered.Or(i.active.And(matches).And(excludes.Not()))
+		a := acceptance{Policy: i.Policy.Ref.String(), Matches: matches == truth.Yes, Excludes: excludes == truth.Yes, Related: related(i.Rule, i.Path)}
+		if at, listed := i.Exclude.ListsNamespace(name); listed {
+			a.Related = related(i.Rule, at)
+		}
+		for _, block := range i.Match.Blocks {
+			asked := askedFor(block.NamespaceSelector)
+			lacking := slices.DeleteFunc(slices.Clone(asked), has)
+			a.Labelled = a.Labelled || len(asked) > 0 && len(lacking) == 0
+			wishes = append(wishes, lacking...)
+			if e.Wanted == nil && len(lacking) > 0 {
+				e.Wanted = lacking
+			}
+		}
+		e.Injectors = append(e.Injectors, a)
+	}
+	if slices.ContainsFunc(e.Injectors, func(a acceptance) bool { return a.Matches }) {
+		e.Wanted = nil
+	}
+	for i, wish := range wishes {
+		if o != nil && !slices.Contains(wishes[:i], wish) {
+			e.NearMisses = append(e.NearMisses, nearMisses(o.Body.Get("metadata"), wish)...)
+		}
+	}
+	return e
+}
+
+// askedFor returns the labels that would satisfy a namespaceSelector.
+func askedFor(selector *tree.Node) []label {
+	var labels []label
+	for key, value := range selector.Fields("matchLabels") {
+		labels = append(labels, label{key, value.Text})
+	}
+	for _, expr := range selector.Items("matchExpressions") {
+		if values := expr.Strings("values"); expr.Str("operator") == "In" && len(values) == 1 {
+			labels = append(labels, label{expr.Str("key"), values[0]})
+		}
+	}
+	return slices.DeleteFunc(labels, func(l label) bool { return l.Key == nameLabel })
+}
+
+// nearMisses finds what was written in place of a label that the Namespace lacks.
+func nearMisses(metadata *tree.Node, wanted label) []nearMiss {
+	var misses []nearMiss
+	add := func(how, field string, n *tree.Node) {
+		misses = append(misses, nearMiss{how, label{n.Key, n.Text}, tree.Path{"metadata", field, n.Key}.String(), wanted})
+	}
+	if own := metadata.Get(kyverno.Labels, wanted.Key); own != nil {
+		// Another value is a decision.
+		if strings.EqualFold(own.Text, wanted.Value) {
+			add("case", kyverno.Labels, own)
+		}
+		return misses
+	}
+	if n := metadata.Get(kyverno.Annotations, wanted.Key); strings.EqualFold(n.Str(), wanted.Value) && n != nil {
+		add("annotation", kyverno.Annotations, n)
+	}
+	for key, n := range metadata.Fields(kyverno.Labels) {
+		if suggest.Distance(key, wanted.Key) <= nearEdits && !strings.EqualFold(n.Text, "false") {
+			add("key", kyverno.Labels, n)
+		}
+	}
+	return misses
+}

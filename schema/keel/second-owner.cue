@@ -1,0 +1,56 @@
+package keel
+
+// Keel writes a new tag into the live object, and Flux, Helm, Terraform or an
+// operator writes the declared one back. Each does its job and neither complains.
+// The workload swings between two versions, or is downgraded at the next apply.
+//
+//	metadata:
+//	  labels: {app.kubernetes.io/managed-by: Helm}
+//	  annotations: {keel.sh/policy: minor}
+//
+// Let one of them own the image. In Terraform, list it under ignore_changes.
+// Otherwise update the tag where it is declared, or use force with match-tag, which
+// changes no tag.
+rules: "keel/second-owner": {
+	summary:  "Nothing puts back the image that Keel changes"
+	fix:      "Let only one of the two own the image."
+	severity: "warning"
+	kinds: ["apps/Deployment", "apps/StatefulSet", "apps/DaemonSet", "batch/CronJob"]
+	keelSetup: _
+	let w = keelSetup
+	let o = w.owners
+	let keep = "or use the policy force with keel.sh/match-tag, which changes no tag"
+	let leftByFlux = o.ssa == "ifnotpresent" || o.ssa == "ignore" || o.reconcile == "disabled"
+	let owners = [
+		if !leftByFlux for name in o.kustomizations {
+			who: "Flux (\(name)) puts it back at each reconciliation"
+			fix: "Update the tag in Git, with Flux's image automation for one, \(keep)."
+		},
+		for name in o.releases {
+			who: "Helm (\(name)) puts it back at the next upgrade"
+			fix: "Update the tag in the release's values and opt out of Keel, \(keep)."
+		},
+		for name in o.controllers {
+			who: "its controller, \(name), puts it back"
+			fix: "Update the image in \(name) and opt out of Keel, \(keep)."
+		},
+		if o.managedBy == "Helm" {
+			who: "Helm, which manages it by its label, puts it back at the next upgrade"
+			fix: "Update the tag in the release's values and opt out of Keel, \(keep)."
+		},
+	]
+	findings: [for c in w.containers if c.moves
+		let all = [
+			if o.terraform != _|_ && !c.ignored {
+				who: "Terraform (\(o.terraform.address)) puts it back at the next apply"
+				fix: "Add \(c.ignoreEntry) to the resource's \([if o.terraform.kubectl {"ignore_fields"}, "lifecycle.ignore_changes"][0]), \(keep)."
+			},
+			for owner in owners {owner},
+		]
+		if len(all) > 0 {
+			path:    c.path
+			message: "Keel changes the tag of \(c.image) in the container \(c.name), and \(all[0].who)"
+			fix:     all[0].fix
+		}]
+	unchecked: (_unknownActions & {workload: w}).list
+}
