@@ -1,6 +1,7 @@
 package kyverno
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -104,3 +105,5 @@ func (m *Model) sees(s *subject) truth.Value {
 	}
 	return m.selects(q.place())
 }
+
+func (g *gate) gap() gap { return cmp.Or(g.filtersGap, g.selectorGap) }

@@ -93,11 +93,8 @@ func textOf(n *tree.Node) text {
 }
 
 func textsOf(list *tree.Node) []text {
-	if list.IsUnknown() {
-		return []text{textOf(list)}
-	}
 	var out []text
-	for _, item := range list.Items() {
+	for _, item := range itemsOf(list) {
 		out = append(out, textOf(item))
 	}
 	return out

@@ -58,8 +58,6 @@ type source struct {
 	namespace  string
 }
 
-func (in *install) knowsGate() bool { return in.gate.filtersGap == "" && in.gate.selectorGap == "" }
-
 func (m *Model) findSources() []source {
 	var sources []source
 	for _, o := range m.env.OfKind("apps", "Deployment") {

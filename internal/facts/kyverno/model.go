@@ -142,7 +142,7 @@ func (m *Model) MayReach(r *Rule, o *model.Object) bool {
 			continue
 		}
 		md := &Metadata{model: m, subject: s, withTargets: true}
-		if !m.install().knowsGate() {
+		if m.install().gate.gap() != "" {
 			md.visible = truth.Yes
 		}
 		if md.patchedBy(r) != truth.No {

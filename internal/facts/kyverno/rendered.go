@@ -109,16 +109,7 @@ func (in *install) readExceptions(enabled truth.Value, namespace *tree.Node) {
 type arguments []*tree.Node
 
 func argumentsOf(container *tree.Node) arguments {
-	var args arguments
-	for _, list := range []*tree.Node{container.Get("command"), container.Get("args")} {
-		if list.IsUnknown() {
-			args = append(args, list)
-		}
-		for _, item := range list.Items() {
-			args = append(args, item)
-		}
-	}
-	return args
+	return append(itemsOf(container.Get("command")), itemsOf(container.Get("args"))...)
 }
 
 // find returns the last use of a flag, or of an unknown argument that may be one.
