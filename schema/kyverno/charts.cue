@@ -8,6 +8,8 @@ since: {
 	targetSelector: 13
 	// spec.generateExistingOnPolicyUpdate is refused, where it used to mean generateExisting.
 	generateExistingRenamed: 13
+	// Exceptions need a namespace, and "*" is all.
+	exceptionWildcard: 13
 	// The background pass of a CEL policy obeys resourceFilters.
 	celPassFilters: 19
 }
@@ -30,7 +32,7 @@ charts: [for n, last in [9, 5, 9, 9, 6, 3, 4, 2, 2, 0] {
 	aggregateLabel: n >= 3
 	targetSelector: kyverno >= since.targetSelector
 	// Whose exceptions count when no namespace is given: "*" is all, and "" is nobody's.
-	emptyExceptionNamespace: [if n <= 2 {"*"}, ""][0]
+	emptyExceptionNamespace: [if kyverno < since.exceptionWildcard {"*"}, ""][0]
 
 	// The defaults that matter here. The chart also filters its own objects and Kyverno's reports.
 	values: {

@@ -34,7 +34,6 @@ func (a *access) view() map[string]accountView {
 type accessView struct {
 	ruleView
 	Action      string      `json:"action"`
-	CEL         bool        `json:"cel"`
 	Synchronize truth.Value `json:"synchronize"`
 	Needs       []needView  `json:"needs"`
 }
@@ -55,7 +54,7 @@ type needView struct {
 var verbs = []string{"get", "list", "create", "update", "delete"}
 
 func (m *Model) accessOf(r *Rule) (accessView, bool) {
-	v := accessView{ruleView: r.view(), Action: r.action, CEL: r.cel, Synchronize: r.synchronizes()}
+	v := accessView{ruleView: r.view(), Action: r.action, Synchronize: r.synchronizes()}
 	if r.cel {
 		return v, r.action == actionGenerate || r.existing().Existing != truth.No
 	}

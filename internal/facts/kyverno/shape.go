@@ -9,8 +9,7 @@ import (
 
 // shapeView is the fields of a classic policy that Kyverno's own webhook checks.
 type shapeView struct {
-	// Namespace is that of a Policy; "" for a ClusterPolicy.
-	Namespace        string          `json:"namespace"`
+	Namespaced       bool            `json:"namespaced"`
 	Minor            int             `json:"minor"`
 	VersionStated    bool            `json:"versionStated"`
 	OnPolicyUpdate   bool            `json:"onPolicyUpdate"`
@@ -50,6 +49,8 @@ type reachView struct {
 	// Verb is "generates", "clones" or "targets".
 	Verb      string `json:"verb"`
 	Namespace string `json:"namespace"`
+	// Foreign is set if that is not the Policy's own.
+	Foreign bool `json:"foreign"`
 }
 
 func (m *Model) shapeView(policy *model.Object) *tree.Node {
@@ -58,11 +59,8 @@ func (m *Model) shapeView(policy *model.Object) *tree.Node {
 	}
 	spec := policy.Body.Get("spec")
 	v := shapeView{
-		Minor: m.install().Kyverno, VersionStated: m.install().stated,
+		Namespaced: policy.Kind == "Policy", Minor: m.install().Kyverno, VersionStated: m.install().stated,
 		OnPolicyUpdate: spec.True("mutateExistingOnPolicyUpdate"), LegacyGenerating: spec.Get("generateExistingOnPolicyUpdate").Is(tree.Bool),
-	}
-	if policy.Kind == "Policy" {
-		v.Namespace = policy.Namespace
 	}
 	for _, r := range m.policies().rules[policy] {
 		v.Rules = append(v.Rules, r.shape())
@@ -98,7 +96,7 @@ func (r *Rule) shape() ruleShapeView {
 	}
 	reach := func(path tree.Path, verb string, namespace text) {
 		if !namespace.open && namespace.written != "" {
-			v.Reaches = append(v.Reaches, reachView{at(path, "namespace").String(), verb, namespace.written})
+			v.Reaches = append(v.Reaches, reachView{at(path, "namespace").String(), verb, namespace.written, namespace.written != r.Policy.Namespace})
 		}
 	}
 	for _, g := range r.generations() {

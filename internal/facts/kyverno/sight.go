@@ -12,7 +12,6 @@ import (
 type sightView struct {
 	ruleView
 	Action  string `json:"action"`
-	CEL     bool   `json:"cel"`
 	Targets bool   `json:"targets"`
 	existingView
 	Enforces    truth.Value `json:"enforces"`
@@ -47,7 +46,7 @@ type subjectView struct {
 
 func (m *Model) sightOf(r *Rule) (sightView, bool) {
 	v := sightView{
-		ruleView: r.view(), Action: r.action, CEL: r.cel, Targets: len(r.Targets) > 0, existingView: r.existing(),
+		ruleView: r.view(), Action: r.action, Targets: len(r.Targets) > 0, existingView: r.existing(),
 		Enforces: r.enforces(), Background: r.inBackground(), Synchronize: r.synchronizes(),
 	}
 	var triggers []requests

@@ -34,9 +34,10 @@ func (m *Model) Views() engine.Views {
 type ruleView struct {
 	Name string `json:"name"`
 	Path string `json:"path"`
+	CEL  bool   `json:"cel"`
 }
 
-func (r *Rule) view() ruleView { return ruleView{r.Name, r.Path.String()} }
+func (r *Rule) view() ruleView { return ruleView{r.Name, r.Path.String(), r.cel} }
 
 func collect[T any](m *Model, policy *model.Object, of func(*Rule) (T, bool)) []T {
 	var entries []T

@@ -1,0 +1,82 @@
+package kyverno
+
+import (
+	"list"
+	"strings"
+)
+
+// The policy fits the CRD's schema, so it passes every offline validator, and then
+// Kyverno's own webhook refuses it. Under GitOps that holds up all that is applied
+// with it. For example, a namespaced Policy that reaches into another namespace:
+//
+//	kind: Policy
+//	metadata: {namespace: shop}
+//	spec:
+//	  rules:
+//	  - generate:
+//	      clone: {namespace: shared, name: settings}
+//
+// Also refused: mutateExistingOnPolicyUpdate with a mutate rule that has no targets;
+// two of any, all and resources in one match or exclude; name beside names;
+// namespaces in a Policy; a bare match.resources on the generated kind; and, from
+// Kyverno 1.13, generateExistingOnPolicyUpdate. Kyverno checks more than these.
+//
+// Config: kyverno.version.
+rules: "kyverno/rejected-policy": {
+	summary:  "Kyverno accepts the policy"
+	fix:      "Correct the field that the message names."
+	severity: "error"
+	kinds: ["kyverno.io/ClusterPolicy", "kyverno.io/Policy"]
+	kyvernoShape: _
+
+	let policy = kyvernoShape
+	_faults: [for r in policy.rules {[
+		if r.mutates && !r.targets && (r.onPolicyUpdate || policy.onPolicyUpdate) {{
+			why:    "has no mutate.targets, which mutateExistingOnPolicyUpdate needs"
+			remedy: "Add mutate.targets, or set mutateExistingOnPolicyUpdate only on the rules that have them."
+			at:     "\(r.path).mutate"
+		}},
+		for c in r.clauses if len(c.forms) > 1 {{
+			why:    "has \(strings.Join(c.forms, " beside ")) in its \(c.side)"
+			remedy: "Keep one of any, all and resources in \(c.side), and move the other's entries into it."
+			at:     "\(r.path).\(c.side)"
+		}},
+		for b in r.blocks if b.name && b.names {{
+			why:    "has name beside names"
+			remedy: "Move the name into names."
+			at:     "\(b.path).name"
+		}},
+		if list.Contains(r.bareKinds, r.generatedKind) {{
+			why:    "generates \(r.generatedKind), the kind that its match.resources lists"
+			remedy: "Write match.resources as an entry of match.any, and keep the generated object from matching it."
+			at:     "\(r.path).match.resources.kinds"
+		}},
+		for b in r.blocks if b.namespaces if policy.namespaced {{
+			why:    "lists namespaces, which a Policy may not"
+			remedy: "Remove namespaces, or make it a ClusterPolicy."
+			at:     "\(b.path).namespaces"
+		}},
+		for x in r.reaches if x.foreign {{
+			why:    "\({generates: "generates in", clones: "clones from", targets: "has a target in"}[x.verb]) the namespace \"\(x.namespace)\", and a Policy must stay in its own"
+			remedy: "Make it a ClusterPolicy."
+			at:     x.path
+		}},
+	]}]
+	let legacy = policy.legacyGenerating && policy.versionStated && policy.minor >= since.generateExistingRenamed
+	when: legacy || len([for faults in _faults for f in faults {f.at}]) > 0
+
+	findings: [
+		for i, r in policy.rules if len(_faults[i]) > 0 {
+			let whys = [for f in _faults[i] {f.why}]
+			let remedies = [for f in _faults[i] {f.remedy}]
+			message: "Kyverno refuses the policy: \((#RuleName & {of: r.name}).out) \(strings.Join((#Distinct & {of: whys}).out, "; it also "))"
+			path:    _faults[i][0].at
+			fix:     strings.Join((#Distinct & {of: remedies}).out, " ")
+		},
+		if legacy {
+			message: "Kyverno 1.\(policy.minor) refuses the policy: spec.generateExistingOnPolicyUpdate was removed in 1.\(since.generateExistingRenamed)"
+			path:    "spec.generateExistingOnPolicyUpdate"
+			fix:     "Remove it, and set generateExisting in each rule's generate."
+		},
+	]
+}
