@@ -71,7 +71,7 @@ rules: "kyverno/rejected-policy": {
 			let remedies = [for f in _faults[i] {f.remedy}]
 			message: "Kyverno refuses the policy: \((#RuleName & {of: r.name}).out) \(strings.Join((#Distinct & {of: whys}).out, "; it also "))"
 			path:    _faults[i][0].at
-			fix:     strings.Join((#Distinct & {of: remedies}).out, " ")
+			fix: strings.Join((#Distinct & {of: remedies}).out, " ")
 		},
 		if legacy {
 			message: "Kyverno 1.\(policy.minor) refuses the policy: spec.generateExistingOnPolicyUpdate was removed in 1.\(since.generateExistingRenamed)"

@@ -8,23 +8,23 @@ package kyverno
 
 	// An unknown setting counts here as whatever makes the rule work, unless `worst` is set.
 	worst: bool
-	let yes = {yes: true, no: false, unknown: !worst}
-	let no = {yes: false, no: true, unknown: !worst}
+	let on = {yes: true, no: false, unknown: !worst}
+	let off = {yes: false, no: true, unknown: !worst}
 
-	let existing = yes[rule.existing] || yes[rule.legacyExisting] && install.minor < since.generateExistingRenamed
-	let scanned = rule.action == "validate" && no[rule.enforces] && yes[rule.background] && yes[install.scans]
+	let existing = on[rule.existing] || on[rule.legacyExisting] && install.minor < since.generateExistingRenamed
+	let scanned = rule.action == "validate" && off[rule.enforces] && on[rule.background] && on[install.scans]
 
 	// The background scan reports on hidden objects too.
-	_reported: {for filtered in ["yes", "no", "unknown"] {(filtered): scanned && (yes[install.scansFiltered] || no[filtered])}}
+	_reported: {for filtered in ["yes", "no", "unknown"] {(filtered): scanned && (on[install.scansFiltered] || off[filtered])}}
 	// The hourly pass needs no webhook. It obeys the filters, but for older CEL policies.
-	_passed: {for filtered in ["yes", "no", "unknown"] {(filtered): existing && (no[filtered] || rule.cel && install.minor < since.celPassFilters)}}
+	_passed: {for filtered in ["yes", "no", "unknown"] {(filtered): existing && (off[filtered] || rule.cel && install.minor < since.celPassFilters)}}
 
 	let stopped = len([for h in rule.triggers if !_passed[h.filtered] {h}]) > 0
 	out: [
 		for h in rule.triggers if !_reported[h.filtered] {
 			{about: "triggers", hidden: h, outcome: [if _passed[h.filtered] {"partly"}, "invisible"][0]}
 		},
-		for h in rule.sources if !no[rule.synchronize] {
+		for h in rule.sources if !off[rule.synchronize] {
 			{about: "sources", hidden: h, outcome: [if existing && !stopped {"partly"}, "invisible"][0]}
 		},
 		for h in rule.named if !_reported[h.filtered] {

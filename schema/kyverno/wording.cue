@@ -51,7 +51,7 @@ gaps: {
 
 // How a message names a rule. A CEL policy is one rule, with no name.
 #RuleName: {
-	of:  string
+	of: string
 	out: [if of == "" {"the policy"}, "rule \"\(of)\""][0]
 }
 
