@@ -14,7 +14,7 @@ import (
 // chart is an entry of charts in schema/kyverno/charts.cue, which explains the fields.
 type chart struct {
 	Minor                   int                        `json:"minor"`
-	Kyverno                 int                        `json:"kyverno"`
+	Kyverno                 uint64                     `json:"kyverno"`
 	LastPatch               int                        `json:"lastPatch"`
 	WebhooksListUpTo        int                        `json:"webhooksListUpTo"`
 	FilterEdits             bool                       `json:"filterEdits"`
@@ -82,13 +82,12 @@ func (m *Model) versionOf(tag string) version {
 	if err != nil || v.Major() > 1 {
 		return out
 	}
-	out.stated = true
-	i := slices.IndexFunc(m.charts(), func(c chart) bool { return v.Major() == 1 && fmt.Sprint(c.Kyverno) == fmt.Sprint(v.Minor()) })
-	if i >= 0 {
-		out.chart, out.patch = m.charts()[i], m.charts()[i].LastPatch
-	} else {
-		out.unsupported = v.LessThan(semver.MustParse(fmt.Sprintf("1.%d", out.Kyverno)))
+	for _, c := range slices.Backward(m.charts()) {
+		if v.Major() == 1 && v.Minor() >= c.Kyverno {
+			return version{chart: c, patch: c.LastPatch, stated: true}
+		}
 	}
+	out.unsupported = true
 	return out
 }
 

@@ -2,7 +2,6 @@ package kyverno
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/clustervet/clustervet/internal/facts/truth"
 	"github.com/clustervet/clustervet/internal/model"
@@ -12,17 +11,12 @@ import (
 // generation is what a generate rule, or one of its foreach entries, creates.
 type generation struct {
 	path            tree.Path
-	kinds           []generatedKind
+	kinds           []kindSelector
 	namespace, name text
 	// clonePath is nil unless it copies; sourceName is "*" for a cloneList.
 	clonePath                   tree.Path
 	list                        bool
 	sourceNamespace, sourceName text
-}
-
-type generatedKind struct {
-	kindSelector
-	open bool
 }
 
 func (r *Rule) generations() []generation {
@@ -46,13 +40,11 @@ func readGeneration(n *tree.Node, path tree.Path) generation {
 		g.clonePath, g.list = at(path, "cloneList"), true
 		g.sourceNamespace, g.sourceName = textOf(list.Get("namespace")), plain("*")
 		for _, kind := range textsOf(list.Get("kinds")) {
-			selector := parseKind(kind.glob)
-			g.kinds = append(g.kinds, generatedKind{selector, kind.open})
+			g.kinds = append(g.kinds, parseKind(kind.glob))
 		}
 		return g
 	}
-	apiVersion, kind := textOf(n.Get("apiVersion")), textOf(n.Get("kind"))
-	g.kinds = []generatedKind{{kindOf(apiVersion.glob, kind.glob), apiVersion.open || kind.open}}
+	g.kinds = []kindSelector{kindOf(textOf(n.Get("apiVersion")).glob, textOf(n.Get("kind")).glob)}
 	if clone := n.Get("clone"); filled(clone) {
 		g.clonePath = at(path, "clone")
 		g.sourceNamespace, g.sourceName = textOf(clone.Get("namespace")), textOf(clone.Get("name"))
@@ -67,7 +59,7 @@ func (g *generation) sources() []requests {
 	}
 	var out []requests
 	for _, kind := range g.kinds {
-		out = append(out, requests{kind.kindSelector, g.sourceNamespace.glob, g.sourceName.glob})
+		out = append(out, requests{kind, g.sourceNamespace.glob, g.sourceName.glob})
 	}
 	return out
 }
@@ -164,10 +156,9 @@ func (m *Model) clonesOf(r *Rule) (clonesView, bool) {
 			From: placeView{g.sourceNamespace.written, g.sourceName.written, !g.sourceNamespace.open && !g.sourceName.open},
 			To:   placeView{g.namespace.written, g.name.written, !g.namespace.open && (g.list || !g.name.open)},
 		}
-		if !g.list && !g.kinds[0].open && c.From.Literal {
-			c.Exists, c.Elsewhere = m.findSource(g.kinds[0].kindSelector, g.sourceNamespace, g.sourceName.written)
+		if !g.list && !wild(c.Kind) && c.From.Literal {
+			c.Exists, c.Elsewhere = m.findSource(g.kinds[0], g.sourceNamespace, g.sourceName.written)
 		}
-		c.From.Literal = c.From.Literal && !slices.ContainsFunc(g.kinds, func(k generatedKind) bool { return k.open && !g.list })
 		v.Clones = append(v.Clones, c)
 	}
 	return v, v.Clones != nil
@@ -197,6 +188,9 @@ func (m *Model) findSource(kind kindSelector, namespace text, name string) (exis
 			}
 			named := plain(name).matches(textOf(given))
 			there := namespace.matches(namespaceOf(o))
+			if unsettled(o.Namespace) {
+				there = truth.Unknown
+			}
 			exists = exists.Or(named.And(there))
 			if named == truth.Yes && there == truth.No && len(elsewhere) < namedTriggers {
 				elsewhere = append(elsewhere, foundView{o.Namespace, o.Pos})

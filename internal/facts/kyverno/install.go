@@ -77,7 +77,7 @@ func (m *Model) findSources() []source {
 			continue
 		}
 		s := source{release: r, namespace: cmp.Or(r.Values.Written("namespaceOverride"), r.Namespace)}
-		if strings.ContainsAny(s.namespace, "$<") || strings.Contains(s.namespace, tree.Placeholder) {
+		if unsettled(s.namespace) {
 			s.namespace = ""
 		}
 		if !slices.ContainsFunc(sources, func(other source) bool { return other.deployment != nil && other.namespace == s.namespace }) {

@@ -68,7 +68,7 @@ func (m *Model) accessOf(r *Rule) (accessView, bool) {
 	for _, g := range r.generations() {
 		for _, kind := range g.kinds {
 			// Kyverno asks for a generated kind without a name.
-			add(g.path, kind.kindSelector, g.namespace, "")
+			add(g.path, kind, g.namespace, "")
 		}
 	}
 	for _, t := range r.Targets {
@@ -84,7 +84,7 @@ func (m *Model) accessOf(r *Rule) (accessView, bool) {
 func (m *Model) need(path tree.Path, kind kindSelector, namespace text, name string) needView {
 	v := needView{Path: path.String(), Kind: kind.String(), May: map[string]map[string]truth.Value{}}
 	known, ok := m.catalog().find(kind)
-	if !ok {
+	if !ok || wild(kind.sub) {
 		return v
 	}
 	v.Group, v.Resource = known.Group, strings.TrimSuffix(known.Plural+"/"+kind.sub, "/")

@@ -211,6 +211,11 @@ func (r *Rule) namespaced() bool {
 
 func (r *Rule) spec() *tree.Node { return r.Policy.Body.Get("spec") }
 
+// unsettled reports whether a name holds a variable that something out of view fills in.
+func unsettled(name string) bool {
+	return strings.Contains(name, "${") || strings.Contains(name, tree.UnknownText) || strings.Contains(name, tree.Placeholder)
+}
+
 // namespaceOf is an object's namespace, open if the manifest does not show it.
 func namespaceOf(o *model.Object) text {
 	if n := o.Body.Get("metadata", "namespace"); n.IsUnknown() {

@@ -10,7 +10,7 @@ import (
 // shapeView is the fields of a classic policy that Kyverno's own webhook checks.
 type shapeView struct {
 	Namespaced       bool            `json:"namespaced"`
-	Minor            int             `json:"minor"`
+	Minor            uint64          `json:"minor"`
 	VersionStated    bool            `json:"versionStated"`
 	OnPolicyUpdate   bool            `json:"onPolicyUpdate"`
 	LegacyGenerating bool            `json:"legacyGenerating"`
@@ -91,7 +91,7 @@ func (r *Rule) shape() ruleShapeView {
 	for _, b := range slices.Concat(r.Match.Blocks, r.Exclude.Blocks) {
 		v.Blocks = append(v.Blocks, blockView{b.Path.String(), b.Resources.Str("name") != "", b.Resources.Len("names") > 0, b.Resources.Len("namespaces") > 0})
 	}
-	if !r.namespaced() || namespaceOf(r.Policy).open {
+	if !r.namespaced() || namespaceOf(r.Policy).open || unsettled(r.Policy.Namespace) {
 		return v
 	}
 	reach := func(path tree.Path, verb string, namespace text) {

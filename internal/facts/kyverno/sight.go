@@ -58,7 +58,7 @@ func (m *Model) sightOf(r *Rule) (sightView, bool) {
 	}
 	if v.Triggers = m.hidden(r.Match.path, triggers); v.Triggers == nil {
 		v.Named = m.hidden(r.Match.path, named...)
-		v.Undecided = slices.ContainsFunc(r.Match.Blocks, (*Block).placeUnknown) || r.namespaced() && namespaceOf(r.Policy).open
+		v.Undecided = slices.ContainsFunc(r.Match.Blocks, (*Block).placeUnknown) || r.namespaced() && (namespaceOf(r.Policy).open || unsettled(r.Policy.Namespace))
 	}
 	var path tree.Path
 	for _, g := range r.generations() {

@@ -68,7 +68,7 @@ func installed[T any](m *Model, of func(*Rule) (T, bool)) func(*model.Object) *t
 
 type installView struct {
 	Namespace     string `json:"namespace"`
-	Minor         int    `json:"minor"`
+	Minor         uint64 `json:"minor"`
 	VersionStated bool   `json:"versionStated"`
 	// Settings is where the user changes the install: "values" or "manifests".
 	Settings      string                 `json:"settings"`

@@ -1,0 +1,165 @@
+package kyverno
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/clustervet/clustervet/internal/config"
+	"github.com/clustervet/clustervet/internal/engine"
+	"github.com/clustervet/clustervet/internal/facts"
+	"github.com/clustervet/clustervet/internal/facts/truth"
+	"github.com/clustervet/clustervet/internal/model"
+	"github.com/clustervet/clustervet/internal/read"
+)
+
+var testEngine = sync.OnceValues(func() (*engine.Engine, error) { return engine.Load(nil) })
+
+func objectsOf(t testing.TB, documents ...string) []*model.Object {
+	t.Helper()
+	result := read.File([]byte("---\n"+strings.Join(documents, "\n---\n")), read.Source{File: "in.yaml", Given: true})
+	if len(result.Objects) != len(documents) {
+		t.Fatalf("read %d of %d objects: %v", len(result.Objects), len(documents), result.Findings)
+	}
+	return result.Objects
+}
+
+func modelOf(t testing.TB, objects []*model.Object) *Model {
+	t.Helper()
+	eng, err := testEngine()
+	if err != nil {
+		t.Fatal(err)
+	}
+	env := &facts.Env{Engine: eng, Cluster: &model.Cluster{Config: config.Default(), Output: model.Output{Objects: objects}}}
+	t.Cleanup(func() {
+		for _, err := range env.Errors() {
+			t.Error(err)
+		}
+	})
+	return New(env)
+}
+
+func workload(namespace, name, metadata string) string {
+	return fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: %s, name: %s, %s},
+  spec: {template: {metadata: {labels: {role: pod}}, spec: {containers: [{name: main, image: app}]}}}}`, namespace, name, metadata)
+}
+
+func clusterPolicy(name, spec string, rules ...string) string {
+	return fmt.Sprintf("{apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: %s}, spec: {%s rules: [{%s}]}}", name, spec, strings.Join(rules, "}, {"))
+}
+
+func matching(resources string) string { return "match: {any: [{resources: {" + resources + "}}]}, " }
+
+func labelling(labels string) string {
+	return "mutate: {patchStrategicMerge: {metadata: {labels: {" + labels + "}}}}"
+}
+
+const webNamespace = "{apiVersion: v1, kind: Namespace, metadata: {name: web, labels: {team: a}}}"
+
+func TestApplies(t *testing.T) {
+	for rule, want := range map[string]truth.Value{
+		matching(`kinds: [Pod, "apps/*/Deploy*"], names: ["a?i"]`): truth.Yes,
+		matching(`kinds: [Deployment/scale]`):                      truth.No,
+		matching(`kinds: [Deployment], namespaces: []`):            truth.Yes,
+		matching(``):                                                                                   truth.No,
+		matching(`name: other`):                                                                        truth.No,
+		matching(`names: ["a{{ x }}"]`):                                                                truth.Unknown,
+		matching(`names: ["b{{ x }}"]`):                                                                truth.No,
+		matching(`selector: {matchLabels: {"ti*": "f?ont"}}`):                                          truth.Yes,
+		matching(`selector: {matchLabels: {absent: "*"}}`):                                             truth.No,
+		matching(`namespaceSelector: {matchLabels: {team: a}}`):                                        truth.Yes,
+		matching(`namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: "d*"}}`):              truth.No,
+		matching(`annotations: {"example.com/*": "?*"}`):                                               truth.Yes,
+		matching(`annotations: {example.com/note: other}`):                                             truth.No,
+		matching(`operations: [CREATE, UPDATE]`):                                                       truth.Yes,
+		matching(`operations: [CREATE]`):                                                               truth.Unknown,
+		matching(`operations: [DELETE]`):                                                               truth.No,
+		matching(`name: api`) + `preconditions: {all: [{key: a}]}, `:                                   truth.Unknown,
+		matching(`name: api`) + `exclude: {any: [{resources: {}}]}, `:                                  truth.Yes,
+		matching(`name: api`) + `exclude: {resources: {namespaces: [web]}}, `:                          truth.No,
+		matching(`name: api`) + `exclude: {any: [{clusterRoles: [admin]}]}, `:                          truth.Unknown,
+		matching(`name: api`) + `exclude: {all: [{resources: {name: api}}, {resources: {name: b}}]}, `: truth.Yes,
+		`match: {all: [{resources: {name: api}}, {resources: {kinds: [Pod]}}]}, `:                      truth.No,
+	} {
+		objects := objectsOf(t, workload("web", "api", "labels: {tier: front}, annotations: {example.com/note: x}"),
+			webNamespace, clusterPolicy("p", "", rule+labelling("k: v")))
+		m := modelOf(t, objects)
+		if got := m.Applies(m.Mutations()[0], objects[0]); got != want {
+			t.Errorf("%s: %s, want %s", rule, got, want)
+		}
+	}
+}
+
+func TestMatchAndExcludeAreAnsweredApart(t *testing.T) {
+	m := modelOf(t, objectsOf(t, webNamespace,
+		clusterPolicy("p", "", matching("namespaceSelector: {matchLabels: {team: a}}")+"exclude: {resources: {namespaces: [db, \"w*\"]}}, "+labelling("k: v"))))
+	r := m.Mutations()[0]
+	for namespace, want := range map[string]string{"web": "yes yes", "undeclared": "unknown no"} {
+		if o := Deployment(namespace); fmt.Sprint(m.Matches(r, o), " ", m.Excludes(r, o)) != want {
+			t.Errorf("%s: match %s, exclude %s; want %s", namespace, m.Matches(r, o), m.Excludes(r, o), want)
+		}
+	}
+	if path, _ := r.Exclude.ListsNamespace("web"); path.String() != "spec.rules[0].exclude.resources.namespaces[1]" {
+		t.Errorf("web is listed at %s", path)
+	}
+}
+
+func TestMayMutate(t *testing.T) {
+	const patch = "mutate: {patchStrategicMerge: {spec: {+(securityContext): {runAsNonRoot: true}}}}"
+	for policy, want := range map[string]bool{
+		clusterPolicy("p", "", matching("kinds: [Pod]")+patch):                                         true,
+		clusterPolicy("p", "", matching("kinds: [Deployment]")+patch):                                  true,
+		clusterPolicy("p", "", matching(`kinds: [Pod], names: ["api-7*"]`)+patch):                      true,
+		clusterPolicy("p", "", matching(`kinds: [Pod], names: ["db-*"]`)+patch):                        false,
+		clusterPolicy("p", "", matching("kinds: [Pod], selector: {matchLabels: {role: pod}}")+patch):   true,
+		clusterPolicy("p", "", matching("kinds: [Pod], selector: {matchLabels: {tier: front}}")+patch): false,
+		clusterPolicy("p", "", matching("kinds: [Pod], namespaces: [db]")+patch):                       false,
+		clusterPolicy("p", "", matching("kinds: [Pod]")+labelling("k: v")):                             false,
+		`{apiVersion: policies.kyverno.io/v1, kind: MutatingPolicy, metadata: {name: p}, spec: {
+  matchConstraints: {resourceRules: [{apiGroups: [""], resources: [pods], operations: [CREATE]}]},
+  mutations: [{applyConfiguration: {expression: "Object{spec: Object.spec{securityContext: x}}"}}]}}`: true,
+	} {
+		objects := objectsOf(t, workload("web", "api", "labels: {tier: front}"), policy)
+		if ref, got := modelOf(t, objects).MayMutate(objects[0], "securityContext"); got != want || got && ref.Name != "p" {
+			t.Errorf("%s: %v by %s, want %v", policy, got, ref, want)
+		}
+	}
+}
+
+// BenchmarkFleet asks of 10,000 workloads what the other packs do, and builds every policy's views.
+func BenchmarkFleet(b *testing.B) {
+	for _, policies := range []int{0, 100} {
+		var documents []string
+		for i := range 200 {
+			documents = append(documents, fmt.Sprintf("{apiVersion: v1, kind: Namespace, metadata: {name: n%d, labels: {team: t%d}}}", i, i%20))
+		}
+		for i := range 10_000 {
+			documents = append(documents, workload(fmt.Sprint("n", i%200), fmt.Sprint("w", i), fmt.Sprintf("labels: {tier: t%d}", i%50)))
+		}
+		for i := range policies {
+			match := matching(fmt.Sprintf("kinds: [Deployment], namespaceSelector: {matchLabels: {team: t%d}}, selector: {matchLabels: {tier: t%d}}", i%20, i))
+			documents = append(documents, clusterPolicy(fmt.Sprint("p", i), "", match+[]string{
+				labelling("+(owner): ops"),
+				"mutate: {patchStrategicMerge: {spec: {template: {spec: {securityContext: {runAsNonRoot: true}}}}}}",
+				"mutate: {targets: [{apiVersion: apps/v1, kind: Deployment}], patchStrategicMerge: {metadata: {labels: {owner: ops}}}}",
+				"generate: {apiVersion: v1, kind: ConfigMap, name: c, namespace: n0, data: {}}",
+			}[i%4]))
+		}
+		objects := objectsOf(b, documents...)
+		b.Run(fmt.Sprint(policies, "-policies"), func(b *testing.B) {
+			for b.Loop() {
+				m := modelOf(b, objects)
+				for _, o := range objects {
+					m.Effective(o).Label("owner")
+					m.MayMutate(o, "securityContext")
+				}
+				for _, view := range m.Views().Object {
+					for _, o := range objects[len(objects)-policies:] {
+						view(o)
+					}
+				}
+			}
+		})
+	}
+}
