@@ -46,6 +46,7 @@ func (f *Facts) Views() []engine.Views {
 		f.Keel.Views(),
 		f.Pods.Views(),
 		f.PodSecurity.Views(),
+		f.Kyverno.Views(),
 		f.Slots.Views(),
 		f.Flux.Views(),
 	}
