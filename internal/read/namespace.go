@@ -17,7 +17,9 @@ func SetNamespace(o *model.Object, namespace string, crds kube.Catalog) *model.O
 	if !kind.Namespaced {
 		namespace = ""
 	}
-	if !known || o.Namespace == namespace || kind.Namespaced && o.Namespace != "" {
+	// A list or mapping in its place is left for CheckTypes to report.
+	written := o.Namespace != "" || o.Body.Len("metadata", "namespace") > 0
+	if !known || o.Namespace == namespace || kind.Namespaced && written {
 		return o
 	}
 	out, body := *o, *o.Body

@@ -237,6 +237,7 @@ func TestSetNamespace(t *testing.T) {
 		{"v1, kind: Pod", "null", "given"},
 		{"v1, kind: Pod", "''", "given"},
 		{"v1, kind: Pod", "own", "own"},
+		{"v1, kind: Pod", "[own]", ""},
 		{"v1, kind: Namespace", "own", ""},
 		{"cert-manager.io/v1, kind: Issuer", "null", "given"},
 		{"x.io/v1, kind: Local", "null", "given"},

@@ -171,6 +171,13 @@ func (r *Repo) open(abs string) (*os.File, fs.FileInfo, error) {
 
 // ReadFile returns a file's bytes.
 func (r *Repo) ReadFile(abs string) ([]byte, error) {
+	if stream := r.streams[abs]; stream != nil {
+		return stream()
+	}
+	return r.readFile(abs)
+}
+
+func (r *Repo) readFile(abs string) ([]byte, error) {
 	file, info, err := r.open(abs)
 	if err != nil {
 		return nil, err

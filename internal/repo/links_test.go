@@ -98,7 +98,9 @@ func TestProcessSubstitution(t *testing.T) {
 	path := fmt.Sprintf("/dev/fd/%d", reader.Fd())
 	r := open(t, path)
 	expectPaths(t, r, append(r.List(r.Paths, Filter{}).Files, r.Root), path+" .")
-	if data, err := r.ReadFile(path); string(data) != "kind: X" {
-		t.Errorf("got %q, %v", data, err)
+	for turn := range 2 {
+		if data, err := r.ReadFile(path); string(data) != "kind: X" {
+			t.Errorf("read %d: got %q, %v", turn, data, err)
+		}
 	}
 }

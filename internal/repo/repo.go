@@ -28,12 +28,14 @@ type Repo struct {
 	allowed       map[string]bool
 	// folders caches the real path of each folder.
 	folders sync.Map
+	// streams keep what each PATH such as <(command) gave, since it can be read only once.
+	streams map[string]func() ([]byte, error)
 }
 
 // Open finds the repository of paths, which are as the user gave them; "-" is skipped.
 // extra are further files and folders that may be read, and need not exist.
 func Open(paths, extra []string) (*Repo, error) {
-	r := &Repo{allowed: map[string]bool{}}
+	r := &Repo{allowed: map[string]bool{}, streams: map[string]func() ([]byte, error){}}
 	var err error
 	if r.shellCwd, err = os.Getwd(); err == nil {
 		r.cwd, err = filepath.EvalSymlinks(r.shellCwd)
@@ -48,6 +50,9 @@ func Open(paths, extra []string) (*Repo, error) {
 		resolved, err := r.resolveGiven(path)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %s", path, Cause(err))
+		}
+		if isStream(resolved) {
+			r.streams[resolved] = sync.OnceValues(func() ([]byte, error) { return r.readFile(resolved) })
 		}
 		if !r.allowed[resolved] {
 			r.Paths, r.allowed[resolved] = append(r.Paths, resolved), true

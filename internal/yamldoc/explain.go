@@ -74,6 +74,7 @@ func (c chunk) explain(decoder *yaml.Decoder, err error) *Error {
 		line, rest, _ = strings.Cut(rest, "\n")
 	}
 	indent := line[:len(line)-len(strings.TrimLeft(line, " \t"))]
+	foreign := c.foreignLine(out.Line)
 	switch {
 	case strings.Contains(problem, "exceeded max depth"):
 		out = tooDeep(out.Line)
@@ -83,12 +84,10 @@ func (c chunk) explain(decoder *yaml.Decoder, err error) *Error {
 		out.Line, out.Msg = c.lineOf(strings.IndexByte(c.text, 0)), "the text holds NUL bytes: it is binary, or UTF-16 with no byte order mark"
 	case at.offset > 0:
 		out.Line = c.lineOf(at.offset)
-	case strings.HasPrefix(line, conflictMarker), strings.Contains(c.text, "\n"+conflictMarker):
-		out.Line, out.Msg = c.lineOf(strings.Index(c.text, conflictMarker)), "a merge conflict is not resolved"
+	case foreign != nil:
+		out = foreign
 	case strings.Contains(indent, "\t"):
 		out.Msg = tabCause
-	case strings.HasPrefix(line[len(indent):], "\u00a0"):
-		out.Msg = "a no-break space is used for indentation"
 	case out.Msg == indentCause && at.column > len(indent):
 		out.Msg = "text follows a closing quote or bracket; if it belongs to the value, quote all of it"
 		if opening := strayQuote(above, line); opening >= 0 {
@@ -116,7 +115,31 @@ func strayQuote(above, line string) int {
 	return at
 }
 
-const conflictMarker = "<<<<<<< "
+// foreignLine looks for what pasting and merging leave in a file, which the library
+// notices only by its effects. failed is the line at which it gave up.
+func (c chunk) foreignLine(failed int) *Error {
+	number := 0
+	for line := range strings.Lines(c.text) {
+		cause := ""
+		switch {
+		case strings.HasPrefix(line, "<<<<<<< "):
+			cause = "a merge conflict is not resolved"
+		case strings.HasPrefix(line, "```"):
+			cause = "a Markdown code fence is left in the file"
+		case strings.HasPrefix(line, "//"):
+			cause = "// starts no comment in YAML or JSON"
+		case number >= failed-1 && (strings.HasPrefix(strings.TrimLeft(line, " -"), "\u00a0") || strings.Contains(line, ":\u00a0")):
+			cause = "a no-break space stands where a space is needed"
+		}
+		if cause != "" {
+			return &Error{Line: number, Msg: cause}
+		}
+		if number++; number > failed {
+			break
+		}
+	}
+	return nil
+}
 
 // lineOf counts the lines before a byte of the chunk.
 func (c chunk) lineOf(offset int) int {
