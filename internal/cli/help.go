@@ -54,9 +54,17 @@ Commands:
 
 func (cmd command) page() string {
 	flags, _ := cmd.flags()
+	flags.VisitAll(func(flag *pflag.Flag) {
+		if flag.Value.Type() == "bool" {
+			flag.Value = bare{flag.Value}
+		}
+	})
 	parts := []string{strings.TrimSpace("Usage: clustervet " + cmd.name + " " + cmd.args), cmd.summary + "."}
 	if cmd.help != "" {
 		parts = append(parts, strings.TrimSpace(cmd.help))
 	}
 	return strings.Join(parts, "\n\n") + "\n\nFlags:\n" + flags.FlagUsagesWrapped(helpWidth)
 }
+
+// bare hides from pflag that a flag is boolean, which it would print as "[=true|false]".
+type bare struct{ pflag.Value }

@@ -66,7 +66,7 @@ func Rule(rule model.RuleInfo) string {
 		fmt.Fprintf(&b, "kinds   %s\n", kinds)
 	}
 	if rule.ID != model.RuleUnreadable {
-		fmt.Fprintf(&b, "config  `rules` sets its severity or turns it off; `waivers` accept single findings\n")
+		b.WriteString("accept  in the config, `rules` sets its severity or turns it off, and `waivers` accept single findings\n")
 	}
 	if !rule.Builtin {
 		fmt.Fprintf(&b, "source  %s\n", rule.Pos)

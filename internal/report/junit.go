@@ -91,9 +91,12 @@ func (r *Report) junit(opts Options) []JUnitSuite {
 	}
 	for _, f := range r.Findings {
 		c, outcome := junitCase(f)
-		if f.Severity.AtLeast(opts.FailOn) {
+		switch {
+		case f.Severity.AtLeast(opts.FailOn):
 			c.Failure = outcome
-		} else {
+		case f.Rule == model.RuleUnreadable:
+			c.Error = outcome
+		default:
 			c.Output = outcome.Text
 		}
 		add(f.Cluster, f.Rule, c)

@@ -98,8 +98,9 @@ func installSelf(bin string) error {
 func (s *Suite) runOne(ctx context.Context, scenario Scenario, verbose bool) Result {
 	params := s.Params(scenario.File)
 	if deadline, ok := ctx.Deadline(); ok {
-		// testscript stops its programs a tenth of the time early; they must not end as mere failures.
-		params.Deadline = deadline.Add(time.Until(deadline)/8 + time.Second/4)
+		// testscript stops its programs early, by a tenth of the time and at least 200 ms.
+		// They are to stop just after ctx ends, so that they do not count as failures.
+		params.Deadline = deadline.Add(max(time.Until(deadline)/9, 200*time.Millisecond) + 50*time.Millisecond)
 	}
 	t := &recorder{outcome: Passed, verbose: verbose}
 	t.Run("", func(t testscript.T) { testscript.RunT(t, params) })
