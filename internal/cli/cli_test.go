@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/spf13/pflag"
+
+	"github.com/clustervet/clustervet/internal/work"
 )
 
 // try runs a command made of run, and returns its error.
@@ -24,6 +26,15 @@ func try(ctx context.Context, run runFunc, args ...string) error {
 func TestPanicIsAShortError(t *testing.T) {
 	err := try(t.Context(), func(_ context.Context, _ *app, args []string) (int, error) { return len(args[0]), nil })
 	if err == nil || !strings.Contains(err.Error(), "internal error in github.com/clustervet/clustervet/internal/cli.TestPanic") || strings.Count(err.Error(), "\n") > 1 {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestPanicInAWorkerIsAShortError(t *testing.T) {
+	err := try(t.Context(), func(_ context.Context, _ *app, args []string) (int, error) {
+		return work.Map([]int{0, 1}, func(i int) int { return len(args[i]) })[0], nil
+	})
+	if err == nil || !strings.Contains(err.Error(), "index out of range") {
 		t.Errorf("got %v", err)
 	}
 }

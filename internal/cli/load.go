@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"github.com/spf13/pflag"
 
 	"github.com/clustervet/clustervet/internal/config"
@@ -102,8 +103,8 @@ func policyFolders(c *config.Config, root string) []string {
 }
 
 func holdsCUE(dir string) bool {
-	entries, _ := os.ReadDir(dir)
-	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return filepath.Ext(entry.Name()) == ".cue" })
+	found, _ := doublestar.Glob(os.DirFS(dir), "**/*.cue", doublestar.WithNoFollow())
+	return len(found) > 0
 }
 
 // rules are all the rules, sorted by id.

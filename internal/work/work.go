@@ -2,6 +2,7 @@
 package work
 
 import (
+	"fmt"
 	"runtime"
 	"sync"
 
@@ -19,12 +20,19 @@ func MapN[In, Out any](n int, items []In, do func(In) Out) []Out {
 	var group errgroup.Group
 	group.SetLimit(n)
 	for i, item := range items {
-		group.Go(func() error {
+		group.Go(func() (err error) {
+			defer func() {
+				if cause := recover(); cause != nil {
+					err = fmt.Errorf("%v", cause)
+				}
+			}()
 			results[i] = do(item)
 			return nil
 		})
 	}
-	_ = group.Wait() // No job returns an error.
+	if err := group.Wait(); err != nil {
+		panic(err) // Here, unlike in the job's goroutine, the caller can recover.
+	}
 	return results
 }
 

@@ -9,10 +9,10 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/clustervet/clustervet/internal/tree"
+	"github.com/clustervet/clustervet/internal/work"
 )
 
 // Dialect says which tool's reading of unquoted scalars to follow.
@@ -107,17 +107,15 @@ func (c chunk) parse(dialect Dialect, aliases *budget) []Document {
 
 func each(n int, parallel bool, do func(i int)) {
 	var next atomic.Int64
-	work := func() {
+	drain := func(struct{}) (none struct{}) {
 		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
 			do(i)
 		}
+		return none
 	}
-	var helpers sync.WaitGroup
 	if parallel {
-		for range min(n, runtime.GOMAXPROCS(0)) - 1 {
-			helpers.Go(work)
-		}
+		work.Map(make([]struct{}, min(n, runtime.GOMAXPROCS(0))), drain)
+	} else {
+		drain(struct{}{})
 	}
-	work()
-	helpers.Wait()
 }
