@@ -29,6 +29,8 @@ func commands() []command {
 		checkCommand(),
 		renderCommand(),
 		keelCommand(),
+		slotsCommand(),
+		graphCommand(),
 		baselineCommand(),
 		explainCommand(),
 		testCommand(),
