@@ -43,7 +43,9 @@ func (f *graphFlags) run(ctx context.Context, a *app, paths []string) (int, erro
 		return 0, err
 	}
 	var drawings []*drawing.Drawing
+	opaque := 0
 	for _, cluster := range r.loaded.Clusters {
+		opaque += len(cluster.Opaque)
 		known := judge.NewFacts(r.engine, r.loaded, cluster)
 		drawings = append(drawings, drawing.New(cluster.Name, known.Flux.Order()))
 		if err := errors.Join(known.Env.Errors()...); err != nil {
@@ -61,8 +63,11 @@ func (f *graphFlags) run(ctx context.Context, a *app, paths []string) (int, erro
 	broken := slices.DeleteFunc(input.Findings, func(f model.Finding) bool {
 		return f.Rule != model.RuleUnreadable && f.Rule != model.RuleBuildFailed
 	})
-	gaps := report.New(0, broken, input.Unchecked, nil)
-	io.WriteString(a.stderr, gaps.Details(report.Options{FailOn: model.Error}))
+	gaps, options := report.New(0, broken, nil, nil), report.Options{FailOn: model.Error}
+	if opaque > 0 {
+		options.Notes = []string{"not drawn: the content of " + report.Count(opaque, "Kustomization") + " (`clustervet check -v` says why)"}
+	}
+	io.WriteString(a.stderr, gaps.Details(options))
 	switch {
 	case gaps.Fails(model.Error):
 		return exitUntrusted, nil

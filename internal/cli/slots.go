@@ -121,12 +121,12 @@ func (f *slotsFlags) open(a *app) (*run, error) {
 	cfg.Slots.File = cmp.Or(cfg.Slots.File, filepath.Join(p.repo.Root, filepath.FromSlash(defaultDeclaration)))
 	cfg.Flux.External = nil
 
-	// What the flags name may lie in another repository.
+	// The kit may lie in another repository, and build on its files.
 	paths := []string{"."}
 	if _, err := os.Stat(f.kit); err == nil {
 		paths = []string{f.kit}
 	}
-	if p.repo, err = repo.Open(paths, []string{p.repo.Root, f.Slots}); err != nil {
+	if p.repo, err = repo.Open(paths, []string{p.repo.Root, cfg.Slots.Dir, cfg.Slots.File}); err != nil {
 		return nil, err
 	}
 	return &run{p, &load.Result{Repo: p.repo, Config: cfg, Clusters: []*model.Cluster{{Config: cfg}}}}, nil

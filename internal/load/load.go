@@ -117,6 +117,7 @@ func newLoader(ctx context.Context, opts Options) (*loader, error) {
 	var extra []string
 	for _, cfg := range append(slices.Collect(maps.Values(opts.Config.Clusters)), opts.Config) {
 		extra = slices.Concat(extra, cfg.Paths, cfg.Flux.Charts, cfg.Terraform.VarFiles, cfg.PodSecurity.AdmissionConfig, slices.Collect(maps.Values(cfg.Flux.Sources)))
+		extra = append(extra, cfg.Slots.File, cfg.Slots.Dir)
 	}
 	r, err := repo.Open(opts.Paths, extra)
 	if err != nil {

@@ -64,9 +64,7 @@ type view struct {
 
 func (l *loader) list(paths []string, cfg *config.Config) repo.Listing {
 	skip := slices.Concat(cfg.Flux.Charts, cfg.Policy)
-	if cfg.File != "" {
-		skip = append(skip, cfg.File)
-	}
+	skip = append(skip, cfg.File, cfg.Slots.File)
 	return l.repo.List(paths, repo.Filter{Ignore: cfg.Ignore, IgnoreDir: cfg.Dir, Skip: skip})
 }
 
