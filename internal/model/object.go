@@ -83,6 +83,8 @@ type Object struct {
 	// Appliers are the Flux Kustomizations, releases and Terraform roots that
 	// apply it directly. A plain manifest has none.
 	Appliers []Ref
+	// Copies are what each applier, and the plain manifests, hold of an object that is merged from several.
+	Copies []*Object
 	// Templated is set on a chart's output, and InCRDs on that of its crds/ folder.
 	Templated, InCRDs bool
 	// Doubt says why the rendering may differ from the real one. It lowers errors to warnings.

@@ -113,7 +113,7 @@ func (o *order) applierEdges(n *node) []edge {
 		if applier == n {
 			continue
 		}
-		if len(n.Appliers) == 1 && !n.external {
+		if len(n.Copies) == 0 && !n.external {
 			n.parent = applier
 			edges = append(edges, edge{From: n.event(exists), To: applier.event(applied), Label: stepAppliedBy})
 		}
@@ -145,10 +145,10 @@ func (o *order) healthEdges(n *node, get func(model.ID) *model.Object) []edge {
 		case target == n:
 		case target != nil:
 			edges = append(edges, edge{From: n.event(ready), To: target.event(ready), Label: stepHealthChecks})
-		case len(appliers) == 1 && appliers[0] != n:
+		case len(object.Copies) > 0:
+			n.unseenWait = true // whichever applier comes first satisfies the check
+		case len(appliers) > 0 && appliers[0] != n:
 			edges = append(edges, edge{From: n.event(ready), To: appliers[0].event(applied), Label: stepHealthChecks})
-		case len(appliers) > 1:
-			n.unseenWait = true // whichever of them comes first satisfies the check
 		}
 	}
 	return edges
@@ -168,6 +168,14 @@ func checked(n *node, check *tree.Node, get func(model.ID) *model.Object) *model
 	}
 	id.Namespace = n.Namespace
 	return get(id)
+}
+
+// copies returns the object once for each applier.
+func copies(object *model.Object) []*model.Object {
+	if len(object.Copies) > 0 {
+		return object.Copies
+	}
+	return []*model.Object{object}
 }
 
 // appliers returns the nodes that apply an object.

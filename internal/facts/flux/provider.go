@@ -65,12 +65,12 @@ func (m *Model) offers() (offers, error) {
 		if a.group == "" || a.kind == "" {
 			continue
 		}
-		appliers := o.appliers(crd)
-		if len(appliers) == 0 || len(appliers) < len(crd.Appliers) {
-			all.add(a, nil, wayManifest)
-		}
-		for _, n := range appliers {
-			all.add(a, n, seenWay(n, crd))
+		for _, applied := range copies(crd) {
+			if appliers := o.appliers(applied); len(appliers) > 0 {
+				all.add(a, appliers[0], seenWay(appliers[0], applied))
+			} else {
+				all.add(a, nil, wayManifest)
+			}
 		}
 	}
 	for _, text := range cfg.Preinstalled {

@@ -80,8 +80,10 @@ func (m *Model) uses(offered offers) []*use {
 	}
 	for _, object := range m.env.Cluster.Objects {
 		if group := object.Group(); offered[group] != nil {
-			for _, user := range m.order().appliers(object) {
-				add(user, api{group, object.Kind}, object)
+			for _, resource := range copies(object) {
+				for _, user := range m.order().appliers(resource) {
+					add(user, api{group, object.Kind}, resource)
+				}
 			}
 		}
 	}

@@ -72,7 +72,7 @@ func Merge(copies []*model.Object) (*model.Object, []model.Finding) {
 		owners = kept[:1]
 	}
 	merged := *owners[0]
-	merged.Body, merged.Appliers = merged.Body.Clone(), nil
+	merged.Body, merged.Appliers, merged.Copies = merged.Body.Clone(), nil, kept
 	for i, o := range owners[1:] {
 		m := merger{sameFile: o.File == merged.File}
 		m.merge(merged.Body, o.Body)
