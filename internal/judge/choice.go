@@ -51,3 +51,9 @@ func (c choice) complete(f model.Finding) model.Finding {
 	f.Rule, f.Severity, f.Fix = c.ID, cmp.Or(c.override, f.Severity, c.Severity), cmp.Or(f.Fix, c.Fix)
 	return f
 }
+
+// reads reports whether the rule is about objects of that kind. A built-in rule
+// for all kinds is not: it looks only for the pod templates among them.
+func (c choice) reads(ref model.Ref) bool {
+	return c.Matches(ref.Group(), ref.Kind) && (!c.Builtin || !c.Matches("", "*"))
+}

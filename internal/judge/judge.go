@@ -60,6 +60,9 @@ func Run(ctx context.Context, eng *engine.Engine, loaded *load.Result, options O
 // Loading gives the findings of the input rules their severity and default fix.
 func Loading(eng *engine.Engine, cfg *config.Config, out model.Output, options Options) *Result {
 	result, chosen := &Result{Unchecked: slices.Clone(out.Unchecked)}, choose(eng, cfg, options)
+	result.Unchecked = slices.DeleteFunc(result.Unchecked, func(entry model.Unchecked) bool {
+		return entry.IfRead && !slices.ContainsFunc(chosen, func(c choice) bool { return c.reads(entry.Object) })
+	})
 	for _, finding := range out.Findings {
 		if i := slices.IndexFunc(chosen, func(c choice) bool { return c.ID == finding.Rule }); i >= 0 {
 			result.Findings = append(result.Findings, chosen[i].complete(finding))

@@ -26,7 +26,7 @@ rules: "podsecurity/namespace-unknown": {
 	findings: [{
 		message: "unless the Namespace \(ns.name), which is not in the input, has a looser label, the pod violates \((_refusal & {of: admission.enforce}).out)"
 		path:    admission.enforce.path
-		fix:     "\(settle) \((_origin & {of: ns}).out)"
+		fix:     "\(settle) \((_origin & {of: ns}).out)\((_providerNote & {of: admission.enforce, added: admission.providerAdded}).out)"
 	}]
 	unchecked: [{
 		reason: "the labels of the Namespace \(ns.name) are unknown, and the pod fails the cluster's default level"

@@ -26,10 +26,11 @@ rules: "podsecurity/rejected": {
 	when:      admission.outcome != "admitted" && admission.outcome != "exempt"
 
 	let relabel = _relabel & {of: admission.namespace, level: admission.admittedAt}
+	let provider = _providerNote & {of: admission.enforce, added: admission.providerAdded}
 	findings: [if admission.outcome == "rejected" {
 		message: "violates \((_refusal & {of: admission.enforce}).out)"
 		path:    admission.enforce.path
-		fix:     "\(relabel.out), or change the pod. \((_origin & {of: admission.namespace}).out)"
+		fix:     "\(relabel.out), or change the pod. \((_origin & {of: admission.namespace}).out)\(provider.out)"
 		related: relabel.related
 	}]
 

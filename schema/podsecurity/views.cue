@@ -14,6 +14,9 @@ package podsecurity
 
 	// A Kyverno policy that may change its securityContext, or "".
 	mutator: string
+
+	// The names of the fields that Terraform's provider sends and the author did not write.
+	providerAdded: [...string]
 }
 
 // A pod against one mode's policy.

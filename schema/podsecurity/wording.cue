@@ -30,7 +30,7 @@ _who: {
 	pods: [...]
 	containers: [...]
 	parts: [for _ in pods {"pod"}, if len(containers) > 0 {(_named & {noun: "container", of: containers}).out}]
-	out:  strings.Join(parts, " and ")
+	out: strings.Join(parts, " and ")
 	path: [for x in list.Concat([pods, containers]) {"\(x.path).securityContext"}, ""][0]
 }
 
@@ -66,4 +66,19 @@ _relabel: {
 		if of.labels == "declared" {file: of.file, line: of.line, note: "the Namespace"},
 		if of.labels == "release" {file: of.file, line: of.line, note: "the release that creates the namespace"},
 	]
+}
+
+// What Terraform's provider adds to the violations of a #Judgement, as a sentence with a space before it; or "".
+_providerNote: {
+	of: _
+	added: [...]
+	let sent = [
+		for field, value in {allowPrivilegeEscalation: "allow_privilege_escalation = true", runAsNonRoot: "run_as_non_root = false"}
+		if list.Contains(added, field)
+		if len([for v in of.violations if strings.HasPrefix(v.reason, field) {v}]) > 0 {value},
+	]
+	out: [
+		if len(sent) > 0 {" The Terraform provider added \(strings.Join(sent, " and ")) to a security_context block that does not set \([if len(sent) > 1 {"them"}, "it"][0]): write the opposite in each block."},
+		"",
+	][0]
 }

@@ -185,6 +185,17 @@ func (m *Model) admissionView(o *model.Object) *tree.Node {
 		Partial    bool       `json:"partial"`
 		AdmittedAt string     `json:"admittedAt"`
 		Mutator    string     `json:"mutator"`
+		Added      []string   `json:"providerAdded"`
 	}{w.outcome, w.namespace.view, newJudgement(o, w.namespace.policy.Enforce, w.enforce),
-		newJudgement(o, w.namespace.policy.Warn, w.warn), w.partial, w.enforce.unfailed, w.mutator})
+		newJudgement(o, w.namespace.policy.Warn, w.warn), w.partial, w.enforce.unfailed, w.mutator, providerAdded(o)})
+}
+
+// providerAdded names the fields that Terraform's provider sends and the author did not write.
+func providerAdded(o *model.Object) (names []string) {
+	if o.Terraform != nil {
+		for _, path := range o.Terraform.Added {
+			names = append(names, path[len(path)-1])
+		}
+	}
+	return names
 }

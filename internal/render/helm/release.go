@@ -17,7 +17,7 @@ import (
 
 const (
 	fixChart  = "Pass --charts with a folder that holds the chart, or let it be downloaded (no --offline)."
-	fixValues = "Bring the source of the values into view, or give variables in flux.substitute."
+	fixValues = "Bring the source of the values into view, or give variables in flux.substitute or terraform.vars."
 
 	doubtValues = "the release was rendered without values that are not in view"
 )

@@ -136,7 +136,11 @@ func (r *run) argument(pos model.Pos, compute func() cty.Value) (out cty.Value) 
 func (r *run) refused(err error) bool {
 	for _, cause := range []error{repo.ErrOutside, repo.ErrTooLarge, repo.ErrNotRegular, repo.ErrLinkLoop} {
 		if errors.Is(err, cause) {
-			r.unchecked(r.at, "a file that this refers to is not read: "+cause.Error(), "", planFix)
+			reason := cause.Error()
+			if errors.Is(err, repo.ErrOutside) {
+				reason += ", or into .git"
+			}
+			r.unchecked(r.at, "the value is unknown, because a file that it needs is not read: "+reason, "a file that Terraform needs is not read", planFix)
 			return true
 		}
 	}

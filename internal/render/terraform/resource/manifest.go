@@ -116,7 +116,7 @@ func (c *Collector) kubectl(r *Resource) {
 // failed reports a resource that its provider would refuse.
 func (c *Collector) failed(r *Resource, ref model.Ref, line int, message, fix string) {
 	if r.Doubt != "" {
-		c.doubtful(r, ref)
+		c.doubtful(r, ref, true)
 		return
 	}
 	c.Findings = append(c.Findings, model.Finding{
@@ -151,7 +151,7 @@ func (c *Collector) overlay(r *Resource) {
 	r.identify(body)
 	o := read.SetNamespace(&model.Object{Ref: read.RefOf(body), Pos: r.Pos, Body: body, Via: r.Via, Appliers: []model.Ref{c.Root}}, defaultNamespace, nil)
 	if r.Doubt != "" {
-		c.doubtful(r, o.Ref)
+		c.doubtful(r, o.Ref, false)
 		return
 	}
 	c.Overlays = append(c.Overlays, o)

@@ -25,7 +25,7 @@ func (c *Collector) release(r *Resource) {
 		CreateNamespace: r.Args.Written("create_namespace") == "true", SkipCRDs: r.Args.Written("skip_crds") == "true",
 	}
 	if r.Doubt != "" {
-		c.doubtful(r, install.Owner)
+		c.doubtful(r, install.Owner, true)
 		return
 	}
 	for _, text := range r.Texts {

@@ -132,7 +132,7 @@ func (c *Collector) object(r *Resource, body *tree.Node, how model.Terraform) {
 	for _, o := range out.Objects {
 		o = read.SetNamespace(o, defaultNamespace, nil)
 		if r.Doubt != "" {
-			c.doubtful(r, o.Ref)
+			c.doubtful(r, o.Ref, holdsContainers(o.Body))
 			continue
 		}
 		o.Pos, o.Via, o.Appliers, o.Terraform = r.Pos, r.Via, []model.Ref{c.Root}, &how
@@ -189,25 +189,31 @@ func (r *Resource) printable(n *tree.Node) {
 	}
 }
 
-// doubtful notes an object that may have any number of instances.
-func (c *Collector) doubtful(r *Resource, ref model.Ref) {
+// doubtful notes an object that may have any number of instances. Unless it matters
+// for another reason, it counts only if a rule reads its kind.
+func (c *Collector) doubtful(r *Resource, ref model.Ref, matters bool) {
 	c.Unchecked = append(c.Unchecked, model.Unchecked{
 		Object: ref, Reason: r.Doubt, Cause: "a Terraform count or for_each is unknown", Fix: ValueFix, Pos: r.Pos,
-		IfRead: ref.Kind != "" && !alwaysRead(ref),
+		IfRead: !matters && !alwaysRead(ref),
 	})
 }
 
 // alwaysRead reports whether the built-in rules look at objects of a kind while they judge others.
 func alwaysRead(ref model.Ref) bool {
 	known, _ := kube.Lookup(ref.Group(), ref.Kind)
-	return ref.Kind == model.KindTerraformRelease || ref.Is("", "Namespace") || ref.Kind == "CustomResourceDefinition" ||
+	return ref.Is("", "ReplicationController") || ref.Is("", "Namespace") || ref.Kind == "CustomResourceDefinition" ||
 		known.Builtin && (ref.Kind == "ClusterRole" || ref.Kind == "ClusterRoleBinding") ||
 		strings.HasSuffix(ref.Group(), "kyverno.io") || strings.HasSuffix(ref.Group(), ".toolkit.fluxcd.io")
 }
 
+func holdsContainers(body *tree.Node) (found bool) {
+	body.Walk(func(n *tree.Node) { found = found || n.Key == "containers" })
+	return found
+}
+
 func (c *Collector) unknownManifest(r *Resource) {
 	if r.Doubt != "" {
-		c.doubtful(r, model.Ref{})
+		c.doubtful(r, model.Ref{}, true)
 		return
 	}
 	c.Unchecked = append(c.Unchecked, model.Unchecked{
