@@ -34,6 +34,10 @@ resource "aws_db_instance" "db" {
   engine = "postgres"
   tags   = { team = "shop" }
 }
+resource "kubernetes_secret" "login" {
+  metadata { name = "login" }
+  data = { key = "abc" }
+}
 resource "kubernetes_namespace_v1" "each" {
   for_each = toset(["a", "b"])
   metadata { name = "ns-${each.key}" }
@@ -72,6 +76,7 @@ func TestWhatIsKnownStaysKnown(t *testing.T) {
 
 		`[var.password, "a:${var.password}", upper(var.password), nonsensitive(var.password)]`: "[!'hunter2' !'a:hunter2' !'HUNTER2' 'hunter2']",
 		`[base64encode(var.password), substr(var.password, 0, 2), split("n", var.password)]`:   "[!'aHVudGVyMg==' !'hu' [!'hu' !'ter2']]",
+		`[kubernetes_secret.login.data.key, kubernetes_secret.login.metadata[0].name]`:         "[!'abc' 'login']",
 		`merge({a = var.password}, {b = "x"})`:                                                 "{a:!'hunter2' b:'x'}",
 		`yamldecode("a: u:${var.password}@db\nb: x")`:                                          "{a:!'u:hunter2@db' b:'x'}",
 		`yamldecode(yamlencode({a = var.password, b = "x"})).a`:                                "!'hunter2'",

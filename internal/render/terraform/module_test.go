@@ -315,6 +315,7 @@ func TestLimits(t *testing.T) {
 		"loops":        {"locals { r = range(1000) }" + probe("[for a in local.r : [for b in local.r : [for c in local.r : 1]]]"), "limit of 2,000,000 steps"},
 		"shared lists": {doubling("l%[1]d = [local.l%[2]d, local.l%[2]d]\n"), "limit of .*steps"},
 		"long strings": {doubling("l%[1]d = \"${local.l%[2]d}${local.l%[2]d}\"\n"), "limit of .*steps"},
+		"references":   {"locals {\nl0 = 1\n" + repeat(31_000, "l%[1]d = local.l%[2]d\n") + "}" + probe("local.l31000"), "limit of 30,000"},
 		"padding":      {probe(`format("%999999999s", "")`), "limit of 2,000,000 steps"},
 		"indent":       {probe(`indent(999999999999, "a\nb")`), "limit of 2,000,000 steps"},
 		"number":       {probe(`1e99999999 % 3`), "limit of 4,096 bits"},

@@ -17,7 +17,7 @@ import (
 func (t *Renderer) Roots(ctx context.Context, files, paths []string) []string {
 	files = slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !repo.IsTerraform(filepath.Base(file)) })
 	var dirs []string
-	g := graph{calls: map[string][]string{}, hasModule: map[string]bool{}, given: map[string]bool{}, included: map[string]bool{}}
+	g := graph{calls: map[string][]string{}, hasModule: map[string]bool{}, given: map[string]bool{}, included: map[string]bool{}, hasSource: map[string]bool{}}
 	for _, file := range files {
 		dir := filepath.Dir(file)
 		if _, seen := g.hasModule[dir]; !seen {
@@ -32,16 +32,10 @@ func (t *Renderer) Roots(ctx context.Context, files, paths []string) []string {
 		g.given[path] = true
 	}
 	for next := dirs; len(next) > 0 && ctx.Err() == nil; {
-		next = g.add(next, work.Map(next, t.sources.Calls))
-	}
-	for _, dir := range dirs {
-		_, includes := t.sources.Unit(dir)
-		for _, file := range includes {
-			g.included[file] = true
-		}
+		next = g.add(next, work.Map(next, t.outline))
 	}
 
-	roots := g.starts(dirs, func(dir string) bool { return t.isUnit(&g, dir) }, func(dir string) bool {
+	roots := g.starts(dirs, func(dir string) bool {
 		return g.hasModule[dir] && (g.given[dir] || !t.underModules(dir))
 	})
 	reached := g.reach(roots)
@@ -54,10 +48,14 @@ func (t *Renderer) Roots(ctx context.Context, files, paths []string) []string {
 	return roots
 }
 
-// isUnit reports whether Terragrunt applies a module in dir. A file that units include is no unit itself.
-func (t *Renderer) isUnit(g *graph, dir string) bool {
-	hasSource, _ := t.sources.Unit(dir)
-	return hasSource && !g.included[filepath.Join(dir, eval.UnitFile)]
+// outline makes a root of a folder that causes a panic, so that Render reports it.
+func (t *Renderer) outline(dir string) (out eval.Outline) {
+	defer func() {
+		if recover() != nil {
+			out = eval.Outline{HasSource: true}
+		}
+	}()
+	return t.sources.Outline(dir)
 }
 
 func (t *Renderer) underModules(dir string) bool {
@@ -68,16 +66,23 @@ func (t *Renderer) underModules(dir string) bool {
 // graph is which folder calls which.
 type graph struct {
 	calls map[string][]string
-	// hasModule holds the folders with .tf files, given the PATHs, and included the files that units include.
-	hasModule, given, included map[string]bool
+	// hasModule holds the folders with .tf files, and hasSource those with a terraform.source.
+	hasModule, hasSource map[string]bool
+	// given holds the PATHs, and included the files that units include, which are no units themselves.
+	given, included map[string]bool
 }
 
-// add records the calls of dirs, and returns the folders that are new.
-func (g *graph) add(dirs []string, calls [][]string) (next []string) {
+// add records the outlines of dirs, and returns the folders that are new.
+func (g *graph) add(dirs []string, outlines []eval.Outline) (next []string) {
+	var calls []string
 	for i, dir := range dirs {
-		g.calls[dir] = calls[i]
+		g.calls[dir], g.hasSource[dir] = outlines[i].Calls, outlines[i].HasSource
+		calls = append(calls, outlines[i].Calls...)
+		for _, file := range outlines[i].Includes {
+			g.included[file] = true
+		}
 	}
-	for _, called := range slices.Concat(calls...) {
+	for _, called := range calls {
 		if _, seen := g.calls[called]; !seen {
 			g.calls[called] = nil
 			next = append(next, called)
@@ -87,7 +92,7 @@ func (g *graph) add(dirs []string, calls [][]string) (next []string) {
 }
 
 // starts picks the units, and the eligible folders that nothing calls.
-func (g *graph) starts(dirs []string, unit, eligible func(string) bool) []string {
+func (g *graph) starts(dirs []string, eligible func(string) bool) []string {
 	called := map[string]bool{}
 	for _, calls := range g.calls {
 		for _, dir := range calls {
@@ -96,7 +101,7 @@ func (g *graph) starts(dirs []string, unit, eligible func(string) bool) []string
 	}
 	var roots, uncalled []string
 	for _, dir := range dirs {
-		if unit(dir) || !called[dir] && eligible(dir) {
+		if unit := g.hasSource[dir] && !g.included[filepath.Join(dir, eval.UnitFile)]; unit || !called[dir] && eligible(dir) {
 			roots = append(roots, dir)
 		}
 		if !called[dir] {

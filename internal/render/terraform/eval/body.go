@@ -126,7 +126,27 @@ func (s scope) resourceValue(b *block, only string) cty.Value {
 		first, _ := value.Index(metadata, cty.Zero)
 		attrs["id"] = value.Attr(first, "name")
 	}
+	if strings.HasPrefix(b.Labels[0], "kubernetes_secret") {
+		conceal(attrs, "data", "binary_data")
+	}
+	conceal(attrs, "set_sensitive", "yaml_body")
+	if manifest, ok := attrs["manifest"]; ok && value.IsMap(manifest) {
+		if kind, _ := value.Known(value.Attr(manifest, "kind")); kind == "Secret" {
+			fields := value.Fields(manifest)
+			conceal(fields, "data", "stringData")
+			attrs["manifest"] = cty.ObjectVal(fields)
+		}
+	}
 	return value.Resource(attrs)
+}
+
+// conceal marks the attributes that a provider declares sensitive.
+func conceal(attrs map[string]cty.Value, names ...string) {
+	for _, name := range names {
+		if v, ok := attrs[name]; ok {
+			attrs[name] = value.Sensitive(v)
+		}
+	}
 }
 
 func attributesOf(fields []field) map[string]cty.Value {

@@ -252,8 +252,17 @@ func ignoreChanges(b *block) []tree.Path {
 	return paths
 }
 
-// Calls returns the folders of the local modules that a folder uses as a root or as a module.
-func (s *Sources) Calls(dir string) []string {
+// Outline is how a folder relates to others.
+type Outline struct {
+	// Calls are the folders of the local modules that it uses.
+	Calls []string
+	// Includes are the files that its terragrunt.hcl includes, and HasSource is set if they give a terraform.source.
+	Includes  []string
+	HasSource bool
+}
+
+// Outline parses the files of a folder.
+func (s *Sources) Outline(dir string) Outline {
 	var dirs []string
 	u := s.unit(dir)
 	base := cmp.Or(u.source, dir)
@@ -274,5 +283,5 @@ func (s *Sources) Calls(dir string) []string {
 			}
 		}
 	}
-	return dirs
+	return Outline{dirs, u.includes, u.sourceAt != model.Pos{}}
 }

@@ -44,12 +44,6 @@ type varArgument struct {
 	values   cty.Value
 }
 
-// Unit reports whether a folder's terragrunt.hcl has a terraform.source, and which files it includes.
-func (s *Sources) Unit(dir string) (hasSource bool, includes []string) {
-	u := s.unit(dir)
-	return u.sourceAt != model.Pos{}, u.includes
-}
-
 func (s *Sources) unit(dir string) *unit {
 	return s.units.Get(dir, func() *unit {
 		u := &unit{inputs: cty.EmptyObjectVal}
@@ -123,6 +117,9 @@ func (u *unit) setSource(g *grunt) {
 			continue
 		}
 		source, _, _ := strings.Cut(gruntBlock{b, g}.text("source"), "?")
+		if source != "" && !filepath.IsAbs(source) && g.exists(join(g.dir, source)) {
+			source = "./" + source // unlike Terraform, Terragrunt needs no dot before a folder
+		}
 		u.sourceAt, u.remote = g.file.pos(attr), model.Pos{}
 		if u.source, ok = g.local(g.dir, source); !ok {
 			u.remote = u.sourceAt
@@ -196,10 +193,7 @@ func mergeInputs(under, over cty.Value, deep bool) cty.Value {
 	case !value.IsMap(over) || under.IsKnown() && !value.IsMap(under):
 		return over
 	}
-	fields := map[string]cty.Value{}
-	for key, item := range value.Items(under) {
-		fields[key.AsString()] = item
-	}
+	fields := value.Fields(under)
 	for key, item := range value.Items(over) {
 		if earlier, ok := fields[key.AsString()]; ok && deep {
 			item = mergeInputs(earlier, item, true)

@@ -31,7 +31,7 @@ var table = sync.OnceValue(func() map[string]Func {
 		"signum": stdlib.SignumFunc, "lower": stdlib.LowerFunc, "upper": stdlib.UpperFunc, "title": stdlib.TitleFunc,
 		"strrev": stdlib.ReverseFunc, "substr": stdlib.SubstrFunc, "trim": stdlib.TrimFunc,
 		"trimprefix": stdlib.TrimPrefixFunc, "trimsuffix": stdlib.TrimSuffixFunc,
-		"regex": stdlib.RegexFunc, "regexall": stdlib.RegexAllFunc, "csvdecode": stdlib.CSVDecodeFunc,
+		"regex":      stdlib.RegexFunc,
 		"formatdate": stdlib.FormatDateFunc, "timeadd": stdlib.TimeAddFunc,
 		"compact": stdlib.CompactFunc, "sort": stdlib.SortFunc, "chunklist": stdlib.ChunklistFunc,
 		"setunion": stdlib.SetUnionFunc, "setintersection": stdlib.SetIntersectionFunc, "setsubtract": stdlib.SetSubtractFunc,

@@ -23,6 +23,8 @@ func texts() map[string]Func {
 		"join":        arity(2, math.MaxInt, drafted(known(join), 1)),
 		"format":      arity(1, math.MaxInt, drafted(padded(Library(stdlib.FormatFunc)), 1)),
 		"formatlist":  arity(1, math.MaxInt, padded(Library(stdlib.FormatListFunc))),
+		"regexall":    arity(2, 2, splitting(Library(stdlib.RegexAllFunc))),
+		"csvdecode":   arity(1, 1, splitting(Library(stdlib.CSVDecodeFunc))),
 		"split":       arity(2, 2, split),
 		"startswith":  test(strings.HasPrefix),
 		"endswith":    test(strings.HasSuffix),
@@ -150,6 +152,15 @@ func join(b *value.Budget, args []cty.Value) (cty.Value, bool) {
 	}
 	spendBytes(b, len(parts), len(separator))
 	return value.Derived(cty.StringVal(strings.Join(parts, separator)), args[0]), ok
+}
+
+// splitting charges for a function that may make a value of every other byte of its last argument.
+func splitting(f Func) Func {
+	return func(b *value.Budget, args []cty.Value) (cty.Value, bool) {
+		text, _ := value.Text(args[len(args)-1])
+		b.Spend(len(text) / 2)
+		return f(b, args)
+	}
 }
 
 var verbWidths = regexp.MustCompile(`%[-+# 0]*(\d*)\.?(\d*)`)

@@ -55,6 +55,15 @@ func Values(v cty.Value) []cty.Value {
 	return items
 }
 
+// Fields returns the entries of a map or an object, in a map that the caller may change.
+func Fields(v cty.Value) map[string]cty.Value {
+	fields := map[string]cty.Value{}
+	for key, item := range Items(v) {
+		fields[key.AsString()] = item
+	}
+	return fields
+}
+
 // Index returns coll[key], and false where Terraform would fail.
 func Index(coll, key cty.Value) (cty.Value, bool) {
 	if !coll.IsKnown() || !key.IsKnown() {
