@@ -33,7 +33,9 @@ func (l *loader) assemble(v *view, c grown) *model.Cluster {
 	}
 	for i, o := range cluster.Objects {
 		namespace := v.config.Namespace
-		if len(o.Appliers) > 0 {
+		if o.Terraform != nil {
+			namespace = "default"
+		} else if len(o.Appliers) > 0 {
 			namespace = cmp.Or(releaseNamespaces[o.Appliers[0]], namespace)
 		}
 		cluster.Objects[i] = read.SetNamespace(o, namespace, crds)
@@ -41,7 +43,7 @@ func (l *loader) assemble(v *view, c grown) *model.Cluster {
 
 	var duplicates []model.Finding
 	cluster.Objects, duplicates = apply.All(cluster.Objects)
-	cluster.Findings = append(cluster.Findings, duplicates...)
+	cluster.Findings = append(unreadableOnce(cluster.Findings), duplicates...)
 	var overlays []*model.Object
 	for _, r := range c.roots {
 		overlays = append(overlays, l.content(r, v.config).Overlays...)
@@ -53,6 +55,17 @@ func (l *loader) assemble(v *view, c grown) *model.Cluster {
 		}
 	}
 	return cluster
+}
+
+// unreadableOnce drops the repeats of a file that several roots could not read.
+func unreadableOnce(findings []model.Finding) []model.Finding {
+	seen := map[model.Related]bool{}
+	return slices.DeleteFunc(findings, func(f model.Finding) bool {
+		key := model.Related{Pos: f.Pos, Note: f.Message}
+		repeat := f.Rule == model.RuleUnreadable && seen[key]
+		seen[key] = true
+		return repeat
+	})
 }
 
 // notFollowed describes an object that makes others in a way that is not rendered.

@@ -41,7 +41,7 @@ rules: "keel/second-owner": {
 	]
 	findings: [for c in w.containers if c.moves
 		let all = [
-			if o.terraform != _|_ && !c.ignored {
+			if o.terraform != _|_ if !o.terraform.planned && !c.ignored {
 				who: "Terraform (\(o.terraform.address)) puts it back at the next apply"
 				fix: "Add \(c.ignoreEntry) to the resource's \([if o.terraform.kubectl {"ignore_fields"}, "lifecycle.ignore_changes"][0]), \(keep)."
 			},
@@ -52,5 +52,13 @@ rules: "keel/second-owner": {
 			message: "Keel changes the tag of \(c.image) in the container \(c.name), and \(all[0].who)"
 			fix:     all[0].fix
 		}]
-	unchecked: (_unknownActions & {workload: w}).list
+	unchecked: [
+		for entry in (_unknownActions & {workload: w}).list {entry},
+		if o.terraform != _|_ if o.terraform.planned for c in w.containers if c.moves && !c.ignored {
+			path:   c.path
+			reason: "Keel changes the tag of the container \(c.name), and a plan does not show whether ignore_changes holds it"
+			cause:  "a plan does not show ignore_changes"
+			fix:    "Check the .tf files too."
+		},
+	]
 }

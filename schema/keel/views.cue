@@ -159,6 +159,8 @@ package keel
 	typed: bool
 	// Whether it is a kubectl_manifest.
 	kubectl: bool
+	// Whether it comes from a plan, which does not show ignore_changes.
+	planned: bool
 }
 
 // The view keelNamespace, and each item of the cluster's view keelUncovered. An

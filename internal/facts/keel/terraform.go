@@ -17,13 +17,14 @@ type terraform struct {
 	Address string `json:"address"`
 	Typed   bool   `json:"typed"`
 	Kubectl bool   `json:"kubectl"`
+	Planned bool   `json:"planned"`
 }
 
 func terraformOf(o *model.Object) *terraform {
 	if o.Terraform == nil {
 		return nil
 	}
-	return &terraform{Address: o.Terraform.Address, Typed: o.Terraform.Typed, Kubectl: isKubectl(o.Terraform)}
+	return &terraform{Address: o.Terraform.Address, Typed: o.Terraform.Typed, Kubectl: isKubectl(o.Terraform), Planned: o.Terraform.Planned}
 }
 
 func isKubectl(t *model.Terraform) bool { return strings.Contains(t.Address, "kubectl_manifest.") }
