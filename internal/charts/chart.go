@@ -89,10 +89,10 @@ func (a *assembler) complete(ctx context.Context, src *source, loaded *chart.Cha
 func (a *assembler) dependency(ctx context.Context, parent *source, loaded *chart.Chart, dep *chart.Dependency) (*Chart, error) {
 	req := Request{Name: dep.Name, Version: lockedVersion(loaded.Lock, dep)}
 	local, isLocal := strings.CutPrefix(dep.Repository, "file://")
-	if isLocal && parent.files != nil {
+	if isLocal && parent.unpacked {
 		// A bundled subchart's folder is named after it, unless its author renamed it.
 		_, below, _ := strings.Cut(loaded.ChartFullPath(), "/")
-		src, err := a.finder.open(parent.files, parent.files.join(parent.files.join(parent.dir, below), local))
+		src, err := a.finder.open(parent.files, parent.files.join(parent.files.join(parent.path, below), local))
 		switch {
 		case err != nil:
 			return nil, fmt.Errorf("%s: %w", dep.Repository, err)
@@ -151,8 +151,8 @@ func (c *Chart) readFile(root fs.FS, name string) ([]byte, error) {
 	switch {
 	case root != nil:
 		return fs.ReadFile(root, path.Join(".", name))
-	case c.source.files != nil:
-		return c.source.files.ReadFile(c.source.files.join(c.source.dir, name))
+	case c.source.unpacked, c.source.files != nil && strings.HasPrefix(name, "../"):
+		return c.source.files.ReadFile(c.source.files.join(c.source.path, name))
 	}
 	for _, file := range c.shared.Raw {
 		if file.Name == path.Clean(name) {

@@ -86,9 +86,10 @@ type source struct {
 	chart *chart.Chart
 	// id is equal for equal content.
 	id string
-	// files and dir locate an unpacked chart; files is nil for an archive.
-	files files
-	dir   string
+	// files and path locate the chart; files is nil for a download.
+	files    files
+	path     string
+	unpacked bool
 }
 
 func (f *Finder) source(ctx context.Context, req Request) (*source, error) {

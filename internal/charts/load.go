@@ -134,7 +134,7 @@ func readChart(from files, name string) (*source, []*archive.BufferedFile, error
 			return nil, nil, err
 		}
 		content, err := unpack(data)
-		return &source{}, content, err
+		return &source{files: from, path: name}, content, err
 	}
 	if _, err := from.Stat(from.join(name, "Chart.yaml")); err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", "Chart.yaml", bare(err))
@@ -147,7 +147,7 @@ func readChart(from files, name string) (*source, []*archive.BufferedFile, error
 	}
 	folder.rules.AddDefaults()
 	err = folder.read([]string{name}, "")
-	return &source{files: from, dir: name}, folder.content, err
+	return &source{files: from, path: name, unpacked: true}, folder.content, err
 }
 
 // folderReader reads a chart's folder as Helm does, but through the guard on links.
