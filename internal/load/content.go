@@ -107,7 +107,10 @@ func finish(out *model.Output, cfg *config.Config) {
 
 // mentions is what a glance at a file shows, before it is known who applies it.
 type mentions struct {
+	// flux is set if it names the API of Flux Kustomizations, and argo if it holds an Argo CD application.
 	flux, argo bool
+	// objects is set if it names either API, and holds objects.
+	objects bool
 	// paths are those of its Flux Kustomizations, as folders of this repository.
 	paths []string
 }
@@ -124,7 +127,7 @@ func (l *loader) glance(file string) mentions {
 			return m
 		}
 		for _, o := range read.File(data, read.Source{}).Objects {
-			m.argo = m.argo || isArgoApplication(o.Ref)
+			m.objects, m.argo = true, m.argo || isArgoApplication(o.Ref)
 			if dir := path.Clean("/" + o.Body.Str("spec", "path")); flux.IsKustomization(o.Ref) && dir != "/" {
 				m.paths = append(m.paths, filepath.Join(l.repo.Root, filepath.FromSlash(dir)))
 			}

@@ -107,7 +107,7 @@ func (l *loader) byClustersFolder(v *view, roots []*root) map[*root]string {
 	named := map[*root]string{}
 	names := work.Map(roots, func(r *root) string {
 		steps := strings.Split(l.inRepository(r.folder()), "/")
-		if i := slices.Index(steps, "clusters"); i >= 0 && i+1 < len(steps) && l.content(r, v.config).isManifest() {
+		if i := slices.Index(steps, "clusters"); i >= 0 && i+1 < len(steps) && (r.kind == kustomization || l.content(r, v.config).isManifest()) {
 			return steps[i+1]
 		}
 		return ""

@@ -80,7 +80,7 @@ func (l *loader) survey(cluster string, paths []string, stdin bool) *view {
 		dir, name := filepath.Split(file)
 		dir = filepath.Clean(dir)
 		switch {
-		case repo.IsKustomization(name):
+		case l.isKustomization(file):
 			if r := folders[dir]; r != nil {
 				v.roots, folders[dir] = append(v.roots, r), nil
 			}
@@ -111,12 +111,17 @@ func (l *loader) survey(cluster string, paths []string, stdin bool) *view {
 	return v
 }
 
+// isKustomization is false for a Flux Kustomization that was saved under the name of kustomize's file.
+func (l *loader) isKustomization(file string) bool {
+	return repo.IsKustomization(filepath.Base(file)) && !l.glance(file).objects
+}
+
 // findKustomizations returns every folder that has one. The value is nil unless it is a root.
 func (l *loader) findKustomizations(v *view) map[string]*root {
 	folders := map[string]*root{}
 	var all []*root
 	for _, file := range v.listing.Files {
-		if _, seen := folders[filepath.Dir(file)]; repo.IsKustomization(filepath.Base(file)) && !seen {
+		if _, seen := folders[filepath.Dir(file)]; !seen && l.isKustomization(file) {
 			folders[filepath.Dir(file)] = nil
 			all = append(all, &root{kind: kustomization, path: filepath.Dir(file)})
 		}
