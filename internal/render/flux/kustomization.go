@@ -190,9 +190,14 @@ func (e *expansion) postBuild(owner *model.Object, m kustomize.Manifest, vars *v
 		o = read.SetNamespace(o, e.Config.Namespace, nil)
 		out.Objects[i] = o
 		out.Findings = append(out.Findings, read.CheckTypes(o)...)
-		if len(s.undefined) > 0 {
-			out.Findings = append(out.Findings, undefinedVariables(o, owner, m.Root, s.undefined))
+	}
+	if len(s.undefined) > 0 {
+		// An empty variable may have cost the object its name.
+		o := &model.Object{Ref: read.RefOf(m.Root), Pos: m.Pos, Via: chain}
+		if len(out.Objects) > 0 {
+			o = out.Objects[0]
 		}
+		out.Findings = append(out.Findings, undefinedVariables(o, owner, m.Root, s.undefined))
 	}
 	return out
 }

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 
 	"sigs.k8s.io/kustomize/api/types"
 
@@ -145,6 +146,10 @@ func (p *planner) enter(parent *layer, ref, dir string, component bool) *layer {
 	known, failed := len(p.used), p.failure != nil
 	l := p.open(dir, false)
 	if l == nil {
+		if _, err := p.tree.Stat(filepath.Join(dir, "kustomization.yaml")); errors.Is(err, repo.ErrOutside) {
+			p.find(parent, ref+"/kustomization.yaml")
+			return nil
+		}
 		p.fail(parent, at, fmt.Sprintf("%s is no folder with a kustomization.yaml", ref), false)
 		// Its manifests are meant for this build, and for no other.
 		p.scan(&layer{dir: dir}, ".")
@@ -202,10 +207,12 @@ func (p *planner) find(l *layer, ref string) (Entry, bool) {
 			Cause: "a kustomization refers to something outside the repository",
 			Fix:   "Move it into the repository, or pass its folder as a PATH too.",
 		})
-	case errors.Is(err, fs.ErrNotExist):
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
 		p.fail(l, l.at(ref), ref+": "+missing(err), false)
 	default:
-		p.fail(l, l.at(ref), ref+": "+repo.Cause(err), false)
+		gap := repo.NotRead(p.repo.Display(l.join(ref)), err)
+		gap.Pos, gap.Fix = l.at(ref), "Make it a readable file."
+		p.gap(gap)
 	}
 	return Entry{}, false
 }

@@ -34,6 +34,9 @@ func (d Disk) Stat(path string) (Entry, error) {
 	if err != nil {
 		return Entry{}, err
 	}
+	if !info.IsDir() && !info.Mode().IsRegular() {
+		return Entry{}, repo.ErrNotRegular
+	}
 	return Entry{Path: resolved, File: resolved, Dir: info.IsDir()}, nil
 }
 
