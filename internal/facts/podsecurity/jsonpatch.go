@@ -27,7 +27,8 @@ func (s *setup) patch(file string, operation *tree.Node) {
 			return old.Section == one.Section && old.Key == one.Key && old.Value == one.Value
 		}
 		if j := slices.IndexFunc(before, same); j >= 0 {
-			*one, before = before[j], slices.Delete(before, j, j+1)
+			*one = before[j]
+			before = slices.Delete(before, j, j+1)
 		} else {
 			one.Pos = at
 		}
