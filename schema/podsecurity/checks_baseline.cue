@@ -13,6 +13,7 @@ import (
 //	path, spec   the pod's spec and where it is in the object
 //	containers   init, regular and ephemeral, each with its path
 //	volumes      each with its path
+//	added        the capabilities that any container adds, sorted
 //	annotations  those about AppArmor and seccomp; annotationsPath is where they are
 
 let confined = ["RuntimeDefault", "Localhost"]
@@ -61,7 +62,8 @@ _adding: {
 checks: addedCapabilities: {
 	input: _
 	let adding = _adding & {containers: input.containers, allowed: defaultCapabilities}
-	output: [if len(adding.bad) > 0 {
+	when: len([for name in input.added if !list.Contains(defaultCapabilities, name) {name}]) > 0
+	output: [{
 		reason: "non-default capabilities"
 		detail: adding.detail
 		path:   "\(adding.bad[0].path).securityContext.capabilities.add"

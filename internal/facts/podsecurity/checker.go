@@ -92,7 +92,8 @@ func (c *checker) newTrial(input *tree.Node) *trial {
 	return t
 }
 
-func (t *trial) against(s standard) (out result) {
+// against stops at the first violation unless all are wanted.
+func (t *trial) against(s standard, all bool) (out result) {
 	if s.Level == privileged {
 		return out
 	}
@@ -107,7 +108,9 @@ func (t *trial) against(s standard) (out result) {
 			i, t.done = len(t.done), append(t.done, ran{check, s.Minor, t.run(check)})
 		}
 		out.violations = append(out.violations, t.done[i].violations...)
-		out.unknown = cmp.Or(out.unknown, t.done[i].unknown)
+		if out.unknown = cmp.Or(out.unknown, t.done[i].unknown); out.fails() && !all {
+			break
+		}
 	}
 	return out
 }
@@ -131,6 +134,8 @@ func (t *trial) inObject(path tree.Path) string {
 	switch path[0] {
 	case "annotations":
 		base = t.input.Str("annotationsPath")
+	case "added":
+		base, rest = base+".containers", nil
 	case "containers", "volumes":
 		i, _ := strconv.Atoi(path[1])
 		base, rest = cmp.Or(t.input.Get(path[0]).Kids[i].Str("path"), base+"."+path[0]), path[2:]

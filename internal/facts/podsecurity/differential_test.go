@@ -60,7 +60,7 @@ func agree(t *testing.T, name string, body *tree.Node, s standard) []string {
 
 	trial := o.ours.newTrial(checkInput(pods.Template{Node: body}))
 	var got []string
-	for _, v := range trial.against(s).violations {
+	for _, v := range trial.against(s, true).violations {
 		got = append(got, v.Reason+" ("+v.Detail+")")
 	}
 	if text := strings.Join(got, ", "); trial.err != nil || text != want.ForbiddenDetail() {

@@ -27,14 +27,33 @@ func checkInput(t pods.Template) *tree.Node {
 			}
 		}
 	}
-	input := &tree.Node{Kind: tree.Map, Kids: make([]tree.Node, 0, 7)}
+	input := &tree.Node{Kind: tree.Map, Kids: make([]tree.Node, 0, 8)}
 	input.Add("path", tree.NewString(t.Prefix+"spec"))
 	input.Add("spec", pods.OrEmpty(t.Node.Get("spec")))
 	input.Add("containers", named(t.Containers()))
+	input.Add("added", added(input.Get("containers")))
 	input.Add("volumes", named(t.Volumes()))
 	input.Add("annotations", annotations)
 	input.Add("annotationsPath", tree.NewString(t.Prefix+"metadata.annotations"))
 	return input
+}
+
+// added has far fewer forms than the containers' own lists, so a check on it is memoised better.
+// If a list is unknown, so is an item here.
+func added(containers *tree.Node) *tree.Node {
+	all := tree.NewList()
+	for _, container := range containers.Items() {
+		names := container.Get("securityContext", "capabilities", "add")
+		if names.IsUnknown() {
+			all.Append(names)
+		}
+		for _, name := range names.Items() {
+			all.Append(name)
+		}
+	}
+	slices.SortFunc(all.Kids, func(a, b tree.Node) int { return strings.Compare(a.Text, b.Text) })
+	all.Kids = slices.CompactFunc(all.Kids, func(a, b tree.Node) bool { return a.Text == b.Text })
+	return all
 }
 
 // named gives each item a name that is text: no check depends on it, and every message quotes it.

@@ -90,13 +90,13 @@ func (m *Model) runChecks(w *workload, o *model.Object, templates []pods.Templat
 	for i, t := range templates {
 		trials[i] = m.checker.newTrial(asCreated(checkInput(t), o, kubeMinor))
 	}
-	against := func(s standard) (out result) {
+	against := func(s standard, all bool) (out result) {
 		for i, t := range trials {
 			own := s
 			if templates[i].Partial && s.Level == restricted {
 				own.Level = baseline
 			}
-			r := t.against(own)
+			r := t.against(own, all)
 			for _, v := range r.violations {
 				if !slices.ContainsFunc(out.violations, func(seen violation) bool { return seen.Detail == v.Detail }) {
 					out.violations = append(out.violations, v)
@@ -117,11 +117,11 @@ func (m *Model) runChecks(w *workload, o *model.Object, templates []pods.Templat
 	}
 }
 
-func stand(against func(standard) result, s standard, partial bool) standing {
+func stand(against func(standard, bool) result, s standard, partial bool) standing {
 	out := standing{unfailed: privileged, passed: privileged}
 	failed := false
 	for _, level := range []string{baseline, restricted} {
-		r := against(standard{level, s.Minor})
+		r := against(standard{level, s.Minor}, level == s.Level)
 		if level == s.Level {
 			out.result = r
 		}
