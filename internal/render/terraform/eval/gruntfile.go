@@ -130,9 +130,10 @@ func (g *grunt) resolve(ref hcl.Traversal) (cty.Value, hcl.Traversal) {
 		return g.localValue(name), ref[2:]
 	case ref.RootName() == "include":
 		for _, included := range g.includes {
-			if included.label == "" {
+			switch included.label {
+			case "":
 				return included.exposed(), ref[1:]
-			} else if included.label == name {
+			case name:
 				return included.exposed(), ref[2:]
 			}
 		}

@@ -98,7 +98,7 @@ func (in *instance) member(b *block, ref hcl.Traversal) (cty.Value, hcl.Traversa
 		if b.Type == "module" {
 			return x.children[i].outputs(only)
 		}
-		return x.repetitions[i].scope.resourceValue(b, only)
+		return x.repetitions[i].resourceValue(b, only)
 	}
 	if name := stepName(ref, 2); x.by == "" && name != "" {
 		return in.named(b.key+"."+name, func() cty.Value {

@@ -188,7 +188,7 @@ func (b *block) override(with *hclsyntax.Block, f *file) {
 	// The arguments of lifecycle are merged one by one, which keeping both blocks achieves.
 	replaced["lifecycle"] = false
 	kept := slices.DeleteFunc(slices.Clone(body.Blocks), func(nested *hclsyntax.Block) bool { return replaced[typeOf(nested)] })
-	body.Attributes, body.Blocks = attributes, append(kept, with.Body.Blocks...)
+	body.Attributes, body.Blocks = attributes, slices.Concat(kept, with.Body.Blocks)
 }
 
 // typeOf is the type of the blocks that a nested block stands for.

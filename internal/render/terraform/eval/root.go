@@ -200,7 +200,7 @@ func (in *instance) resource(b *block, each repetition) *resource.Resource {
 	out.Via = append(out.Via, out.Address)
 
 	r.dynamics = 0
-	fields := each.scope.arguments(b, func(string) bool { return true })
+	fields := each.arguments(b, func(string) bool { return true })
 	if i := slices.IndexFunc(fields, func(f field) bool { return f.name == resource.YAMLArgument(out.Type) && f.value != cty.NilVal }); i >= 0 {
 		out.Texts = texts(fields[i])
 		fields = slices.Delete(fields, i, i+1)

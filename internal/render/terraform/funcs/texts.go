@@ -194,7 +194,7 @@ func split(b *value.Budget, args []cty.Value) (cty.Value, bool) {
 	separator, separatorOK := value.Text(args[0])
 	text, textOK := value.Text(args[1])
 	documents := strings.Contains(separator, "---")
-	if !separatorOK || !textOK || !args[0].IsKnown() || !args[1].IsKnown() && !(documents && strings.Contains(text, separator)) {
+	if !separatorOK || !textOK || !args[0].IsKnown() || !args[1].IsKnown() && (!documents || !strings.Contains(text, separator)) {
 		return value.Unknown, separatorOK && textOK
 	}
 	b.Spend(strings.Count(text, separator) + len(text)/value.BytesPerStep)
