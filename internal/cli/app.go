@@ -125,7 +125,7 @@ func (p *progress) clear() {
 		p.pending.Stop()
 	}
 	if p.visible {
-		io.WriteString(p.terminal, "\r\x1b[K")
+		fmt.Fprint(p.terminal, "\r\x1b[K")
 	}
 	p.pending, p.visible = nil, false
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/spf13/pflag"
@@ -43,7 +42,7 @@ func runBaseline(ctx context.Context, a *app, f *judgeFlags, paths []string) (in
 	}
 	if !result.Trusted() {
 		unreadable := slices.DeleteFunc(result.Findings, func(f model.Finding) bool { return f.Rule != model.RuleUnreadable })
-		io.WriteString(a.stderr, report.New(0, unreadable, nil, nil).Details(report.Options{}))
+		fmt.Fprint(a.stderr, report.New(0, unreadable, nil, nil).Details(report.Options{}))
 		return 0, errors.Join(runErrors(result), errors.New("the baseline was not written, since a part of the check could not run"))
 	}
 	baseline, file := waive.NewBaseline(result.Findings), f.baselinePath(p)

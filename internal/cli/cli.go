@@ -89,7 +89,7 @@ func (a *app) run(ctx context.Context, args []string) int {
 
 func (a *app) dispatch(ctx context.Context, args []string) int {
 	if len(args) == 0 {
-		io.WriteString(a.stderr, overview())
+		fmt.Fprint(a.stderr, overview())
 		return exitUntrusted
 	}
 	status := exitOK
@@ -153,7 +153,7 @@ func (a *app) runCommand(ctx context.Context, cmd command, args []string) (int, 
 		return 0, fmt.Errorf("%s\n`clustervet help %s` lists the flags", explainFlagError(err, flags), cmd.name)
 	}
 	if help, _ := flags.GetBool("help"); help {
-		a.out.WriteString(cmd.page())
+		fmt.Fprint(a.out, cmd.page())
 		return exitOK, a.flush()
 	}
 	if cmd.args == "" && flags.NArg() > 0 {

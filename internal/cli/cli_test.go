@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"io/fs"
 	"strings"
@@ -91,7 +92,7 @@ func TestProgressGivesWayToOutput(t *testing.T) {
 	p := &progress{terminal: &terminal, width: 12}
 	p.set("reading \x1b[31m and more")
 	p.draw()
-	io.WriteString(clearing{p, &terminal}, "report\n")
+	fmt.Fprint(clearing{p, &terminal}, "report\n")
 	if got, want := terminal.String(), "\r\x1b[Kreading \\x1\r\x1b[Kreport\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -41,7 +41,7 @@ func runCompletion(_ context.Context, a *app, args []string) (int, error) {
 		return 0, fmt.Errorf("completion takes %s%s", oneOf(shells), didYouMean(shell, shells))
 	}
 	script, err := completionScripts.ReadFile("completion/clustervet." + shell)
-	a.out.Write(script)
+	fmt.Fprintf(a.out, "%s", script)
 	return exitOK, err
 }
 

@@ -53,7 +53,7 @@ func (f *explainFlags) run(_ context.Context, a *app, args []string) (int, error
 		if *f.format != "text" {
 			return 0, fmt.Errorf("explain %s prints only text", topic)
 		}
-		a.out.WriteString(text)
+		fmt.Fprint(a.out, text)
 		return exitOK, nil
 	}
 	p, err := a.open(&f.loadFlags, nil)
@@ -81,6 +81,6 @@ func (f *explainFlags) run(_ context.Context, a *app, args []string) (int, error
 	if f.source && *f.format == "text" {
 		text += explain.Source(topic, rules)
 	}
-	a.out.WriteString(report.SafeLines(text))
+	fmt.Fprint(a.out, report.SafeLines(text))
 	return exitOK, nil
 }

@@ -21,13 +21,13 @@ func helpCommand() command {
 func runHelp(_ context.Context, a *app, args []string) (int, error) {
 	switch len(args) {
 	case 0:
-		a.out.WriteString(overview())
+		fmt.Fprint(a.out, overview())
 	case 1:
 		cmd, err := findCommand(args[0])
 		if err != nil {
 			return 0, err
 		}
-		a.out.WriteString(cmd.page())
+		fmt.Fprint(a.out, cmd.page())
 	default:
 		return 0, errors.New("help takes one command")
 	}

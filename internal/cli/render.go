@@ -2,7 +2,7 @@ package cli
 
 import (
 	"context"
-	"io"
+	"fmt"
 
 	"github.com/spf13/pflag"
 
@@ -67,6 +67,6 @@ func (a *app) inputStatus(result *report.Report) (int, error) {
 		return 0, err
 	}
 	options := report.Options{FailOn: model.Error, Verbose: true}
-	io.WriteString(a.stderr, report.New(0, result.Findings, result.Unchecked, nil).Details(options))
+	fmt.Fprint(a.stderr, report.New(0, result.Findings, result.Unchecked, nil).Details(options))
 	return status(result, options), runErrors(result)
 }

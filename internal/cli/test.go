@@ -70,7 +70,7 @@ func (f *testFlags) run(ctx context.Context, a *app, paths []string) (int, error
 	err = suite.Run(ctx, scenarios, f.verbose, func(result scenario.Result) {
 		results.Add(result)
 		if *f.format == "text" {
-			a.out.WriteString(result.Text())
+			fmt.Fprint(a.out, result.Text())
 			a.out.Flush()
 		}
 		announce()
@@ -134,7 +134,7 @@ func (f *testFlags) print(a *app, results *scenario.Results, own []model.RuleInf
 	}
 	for _, rule := range own {
 		if slices.Contains(results.Uncovered, rule.ID) {
-			fmt.Fprintf(a.out, "%s: no scenario makes %s fire\n", report.Safe(rule.Pos.String()), rule.ID)
+			fmt.Fprintf(a.out, "%s:%d: no scenario makes %s fire\n", report.Safe(rule.File), rule.Line, rule.ID)
 		}
 	}
 	fmt.Fprintf(a.out, "%d passed, %d failed", results.Summary.Passed, results.Summary.Failed)

@@ -63,7 +63,7 @@ func TestText(t *testing.T) {
   fix  Add:
        owner: me
 
-unchecked: 1 object: a value is unknown (-v lists it. Set it)
+unchecked: 1 object: a value is unknown (-v lists it; set it)
 2 errors, 0 warnings, 1 note (-v), 1 waived (-v) in 4 objects of 2 clusters; profile talos, Kubernetes 1.37
 `
 	if diff := cmp.Diff(want, write(t, sample(), "text", options)); diff != "" {

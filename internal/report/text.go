@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/clustervet/clustervet/internal/model"
 )
@@ -131,7 +133,8 @@ func listHint(n int, fix string) string {
 	if fix == "" {
 		return hint
 	}
-	return hint + ". " + strings.TrimSuffix(fix, ".")
+	first, size := utf8.DecodeRuneInString(fix)
+	return hint + "; " + string(unicode.ToLower(first)) + strings.TrimSuffix(fix[size:], ".")
 }
 
 func (r *Report) summaryLine(opts Options) string {

@@ -39,8 +39,8 @@ func (r Result) Text() string {
 	if r.Updated {
 		text += " (updated)"
 	}
-	for line := range strings.Lines(r.Log) {
-		text += "\n    " + report.SafeLines(strings.TrimSuffix(line, "\n"))
+	if r.Log != "" {
+		text += strings.ReplaceAll("\n"+report.SafeLines(r.Log), "\n", "\n    ")
 	}
 	return text + "\n"
 }
