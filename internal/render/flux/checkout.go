@@ -18,9 +18,11 @@ import (
 // defaultExclusions are what source-controller leaves out of an artifact.
 var defaultExclusions = strings.Fields(`
 	.git/ .gitignore .gitmodules .gitattributes
-	*.jpg *.jpeg *.gif *.png *.wmv *.flv *.tar.gz *.zip
 	.github/ .circleci/ .travis.yml .gitlab-ci.yml appveyor.yml .drone.yml cloudbuild.yaml codeship-services.yml codeship-steps.yml
 	.goreleaser.yml .sops.yaml .flux.yaml`)
+
+// mediaExclusions hold only for a source that has no patterns of its own.
+var mediaExclusions = strings.Fields("*.jpg *.jpeg *.gif *.png *.wmv *.flv *.tar.gz *.zip")
 
 type checkoutKey struct {
 	root, ignore string
@@ -104,14 +106,15 @@ func (c *checkout) keeps(path string, isDir bool) bool {
 // patternsIn are the defaults, and those of each .sourceignore from the root down to dir.
 func (c *checkout) patternsIn(dir string) []gitignore.Pattern {
 	return c.patterns.Get(dir, func() []gitignore.Pattern {
-		var above []gitignore.Pattern
-		if dir == c.root {
-			above = parsePatterns(defaultExclusions, nil)
-		} else {
-			above = c.patternsIn(filepath.Dir(dir))
-		}
 		data, _ := c.disk.Repo.ReadFile(filepath.Join(dir, ".sourceignore")) // Most folders have none.
-		return append(slices.Clip(above), parsePatterns(strings.Split(string(yamldoc.UTF8(data)), "\n"), c.steps(dir))...)
+		here := parsePatterns(strings.Split(string(yamldoc.UTF8(data)), "\n"), c.steps(dir))
+		switch {
+		case dir != c.root:
+			return append(slices.Clip(c.patternsIn(filepath.Dir(dir))), here...)
+		case len(here)+len(c.own) == 0:
+			here = parsePatterns(mediaExclusions, nil)
+		}
+		return append(parsePatterns(defaultExclusions, nil), here...)
 	})
 }
 

@@ -1,0 +1,90 @@
+package flux
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/clustervet/clustervet/internal/model"
+	"github.com/clustervet/clustervet/internal/tree"
+	"github.com/clustervet/clustervet/internal/yamldoc"
+)
+
+func parse(text string) *tree.Node { return yamldoc.Parse([]byte(text), yamldoc.Kustomize)[0].Root }
+
+func TestBareURL(t *testing.T) {
+	for url, same := range map[string]bool{
+		"git@git.example.com:Acme/fleet.git":                true,
+		"ssh://git@git.example.com:2222/acme/fleet":         true,
+		"https://user:p@ss@git.example.com/acme/fleet.git/": true,
+		"git.example.com:/acme/fleet":                       true,
+		"https://git.example.com/acme/fleet-old":            false,
+		"https://git.example.org/acme/fleet":                false,
+	} {
+		if got := bareURL(url); (got == "git.example.com/acme/fleet") != same {
+			t.Errorf("%s is %s", url, got)
+		}
+	}
+}
+
+func TestReleaseName(t *testing.T) {
+	for spec, want := range map[string]string{
+		"{}":                      "web",
+		"{targetNamespace: shop}": "shop-web",
+		"{targetNamespace: shop, releaseName: own}": "own",
+		// The example in helm-controller's documentation.
+		"{releaseName: a-very-lengthy-target-namespace-with-a-nice-object-name}": "a-very-lengthy-target-namespace-with-a-n-97af5d7f41f3",
+	} {
+		if got := releaseName(&model.Object{Ref: model.Ref{Name: "web"}, Body: parse("spec: " + spec)}); got != want {
+			t.Errorf("%s gives %s, want %s", spec, got, want)
+		}
+	}
+}
+
+var someVariables = map[string]datum{"A": {text: "one\n"}, "N": {text: "80"}, "U": {unknown: true}, "S": {text: "a.b", secret: true}}
+
+func TestSubstitute(t *testing.T) {
+	for _, test := range []struct {
+		value     string
+		kind      tree.Kind
+		text      string
+		undefined string
+	}{
+		{"${A}-$A-$${A}", tree.String, "one-$A-${A}", ""},
+		{"'${N}'", tree.Int, "80", ""},
+		{"'${N}: ${A}'", tree.String, "80: one", ""},
+		{"${X:=${A}}", tree.String, "one", ""},
+		{"${X:=yes}", tree.Bool, "true", ""},
+		{"a${X}${Y^^}${X}$${Z}", tree.String, "a${Z}", "X Y"},
+		{"${U:=default}", tree.Unknown, "${U}", ""},
+		{"${U:=${A}}", tree.Unknown, "${U}", ""},
+		{"${A}.${U^^}.${#U}.${U/a/b}", tree.Unknown, "one.${U}.${U}.${U}", ""},
+		{"${S/./-}", tree.String, tree.RedactedText, ""},
+	} {
+		s, err := (&variables{values: someVariables}).substitute(parse("z: 1\nkey: " + test.value))
+		if err != nil {
+			t.Fatal(test.value, err)
+		}
+		resolvePlaceholders(s.root)
+		if n := s.root.Kids[1]; n.Kind != test.kind || n.Shown() != test.text || n.Line != 2 || strings.Join(s.undefined, " ") != test.undefined {
+			t.Errorf("%s gives the %s %q on line %d; undefined: %v", test.value, n.Kind, n.Shown(), n.Line, s.undefined)
+		}
+	}
+}
+
+func FuzzSubstitute(f *testing.F) {
+	for _, seed := range []string{"${A:5:-9}", "${A:-1}", "${", "${#}", "${U//${A}/x}", "$$${S}", "${S#[}", "x0unknown0xfx", "${A:=${A:=${S}}}"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, value string) {
+		root := tree.From(map[string]string{"key": value})
+		s, err := (&variables{values: someVariables}).substitute(root)
+		if root.Str("key") != value {
+			t.Fatal("the original changed")
+		}
+		if err == nil {
+			resolvePlaceholders(s.root)
+		} else if strings.Contains(err.Error(), "a.b") {
+			t.Fatal("the error holds the secret:", err)
+		}
+	})
+}
