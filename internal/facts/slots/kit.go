@@ -101,7 +101,7 @@ func readFolder(env *facts.Env, dir string) (*folder, error) {
 	for _, entry := range entries {
 		file := filepath.Join(dir, entry.Name())
 		switch ext := strings.ToLower(filepath.Ext(file)); {
-		case entry.IsDir() || file == declaration:
+		case entry.IsDir() || strings.HasPrefix(entry.Name(), ".") || file == declaration:
 		case repo.IsKustomization(entry.Name()):
 			f.kustomization = file
 		case ext == ".yaml" || ext == ".yml":
