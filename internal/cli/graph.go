@@ -3,7 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
-	"io"
+	"fmt"
 	"slices"
 
 	"github.com/spf13/pflag"
@@ -67,7 +67,7 @@ func (f *graphFlags) run(ctx context.Context, a *app, paths []string) (int, erro
 	if opaque > 0 {
 		options.Notes = []string{"not drawn: the content of " + report.Count(opaque, "Kustomization") + " (`clustervet check -v` says why)"}
 	}
-	io.WriteString(a.stderr, gaps.Details(options))
+	fmt.Fprint(a.stderr, gaps.Details(options))
 	switch {
 	case gaps.Fails(model.Error):
 		return exitUntrusted, nil

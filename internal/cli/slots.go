@@ -133,7 +133,7 @@ func (f *slotsFlags) open(a *app) (*run, error) {
 }
 
 func (a *app) writeAudit(result *report.Report, options report.Options, audit *slots.Model) error {
-	a.out.WriteString(result.Details(options))
+	fmt.Fprint(a.out, result.Details(options))
 	counts := audit.Counts()
 	if !counts.Compared {
 		return nil

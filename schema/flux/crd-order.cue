@@ -37,8 +37,8 @@ rules: "flux/crd-order": {
 
 	// For each group, the uses that share the worst result and its row.
 	let worst = [
-		for group, _ in {for u in fluxUses {(u.group): true}}
-		let ranked = [for result in ["error", "warning", "unchecked", "info"] for u in fluxUses if u.group == group && u.result == result {u}]
+		for group, uses in {for u in fluxUses {(u.group): (u.kind): u}}
+		let ranked = [for result in ["error", "warning", "unchecked", "info"] for _, u in uses if u.result == result {u}]
 		let kinds = [for u in ranked if u.kind != "" && u.result == ranked[0].result && u.row == ranked[0].row && u.providers[0].name == ranked[0].providers[0].name {u.kind}] {
 			use: ranked[0]
 			api: [if len(kinds) > 0 {"\(strings.Join(kinds, ", ")) (\(group))"}, "resources of \(group)"][0]

@@ -115,7 +115,9 @@ func (m *Model) addGuesses(all offers) error {
 	var unread []*model.Release
 	for _, release := range m.env.Cluster.Releases {
 		_, hinted := m.env.Cluster.Config.Flux.Provides[release.Owner.String()]
-		if !release.Rendered && !hinted && m.order().byID[release.Owner.ID()] != nil {
+		owner := m.order().byID[release.Owner.ID()]
+		// With a kubeConfig the CRDs go to another cluster.
+		if !release.Rendered && !hinted && owner != nil && owner.Body.Get("spec", "kubeConfig") == nil {
 			unread = append(unread, release)
 		}
 	}
