@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -34,6 +36,7 @@ The exit status is 0, or 2 if the run cannot be trusted. To judge the rows, run
 check --only 'keel/*'.`,
 		setup: func(flags *pflag.FlagSet) runFunc {
 			f := keelFlags{format: addOutput(flags, "text", "json")}
+			flags.BoolVarP(&f.verbose, "verbose", "v", false, "in text, list all that is unchecked")
 			f.loadFlags.add(flags)
 			return f.run
 		},
@@ -42,7 +45,8 @@ check --only 'keel/*'.`,
 
 type keelFlags struct {
 	judgeFlags
-	format *string
+	format  *string
+	verbose bool
 }
 
 // keelReport is the command's JSON.
@@ -79,7 +83,7 @@ func (f *keelFlags) run(ctx context.Context, a *app, paths []string) (int, error
 	if err != nil {
 		return 0, err
 	}
-	table.Unchecked = result.Unchecked
+	table.Unchecked = onceEach(result.Unchecked)
 
 	// Faults in the input go to standard error, as they are why rows are missing.
 	var faults []model.Finding
@@ -88,7 +92,7 @@ func (f *keelFlags) run(ctx context.Context, a *app, paths []string) (int, error
 			faults = append(faults, finding)
 		}
 	}
-	rest := report.New(0, faults, result.Unchecked, nil)
+	rest := report.New(0, faults, table.Unchecked, nil)
 	if *f.format == "json" {
 		rest, err = report.New(0, faults, nil, nil), report.WriteJSON(a.out, table)
 	} else {
@@ -97,7 +101,7 @@ func (f *keelFlags) run(ctx context.Context, a *app, paths []string) (int, error
 	if err = cmp.Or(err, a.flush()); err != nil {
 		return 0, err
 	}
-	io.WriteString(a.stderr, rest.Details(report.Options{}))
+	io.WriteString(a.stderr, rest.Details(report.Options{Verbose: f.verbose}))
 	if !result.Trusted() {
 		return exitUntrusted, runErrors(result)
 	}
@@ -123,6 +127,20 @@ func (r *run) keelReport() (keelReport, error) {
 	return out, errors.Join(errs...)
 }
 
+// onceEach keeps the first of the entries that several rules give for one reason.
+func onceEach(unchecked []model.Unchecked) []model.Unchecked {
+	seen := map[model.Unchecked]bool{}
+	return slices.DeleteFunc(slices.Clone(unchecked), func(u model.Unchecked) bool {
+		u.Rule = ""
+		repeated := seen[u]
+		seen[u] = true
+		return repeated
+	})
+}
+
+// longDigest is cut short in the table, where one would widen every row.
+var longDigest = regexp.MustCompile(`(@sha256:[0-9a-f]{12})[0-9a-f]+$`)
+
 func writeKeelTable(w io.Writer, rows []keelRow, several bool) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	line := func(cells ...string) {
@@ -143,7 +161,7 @@ func writeKeelTable(w io.Writer, rows []keelRow, several bool) error {
 		if trigger == "poll" {
 			trigger = withDetail(trigger, row.PollSchedule)
 		}
-		line(row.Cluster, row.Object.Namespace, row.Object.Kind+"/"+row.Object.Name, row.Container, row.Image,
+		line(row.Cluster, row.Object.Namespace, row.Object.Kind+"/"+row.Object.Name, row.Container, longDigest.ReplaceAllString(row.Image, "$1..."),
 			policy, row.Source, trigger, withDetail(row.Action, row.Detail))
 	}
 	return table.Flush()

@@ -17,10 +17,13 @@ rules: "keel/floating-tag": {
 	severity: "warning"
 	kinds: ["apps/Deployment", "apps/StatefulSet", "apps/DaemonSet", "batch/CronJob"]
 	keelSetup: _
-	findings: [for c in keelSetup.containers if c.action == "roll-on-digest" && c.tag.floating && !c.accepted {
+	when:      keelSetup.settings.mayRoll
+
+	let exposed = [for c in keelSetup.containers if c.tag.floating && !c.accepted || !c.known {c}]
+	findings: [for c in exposed if c.action == "roll-on-digest" {
 		path:    c.path
 		message: "the container \(c.name) follows the floating tag of \(c.image): Keel deploys whatever is pushed to it"
 		fix:     "Pin a full version, or accept it by adding \"\(c.image)\" to keel.floating in the config."
 	}]
-	unchecked: (_unknownActions & {workload: keelSetup}).list
+	unchecked: (_unknownActions & {settings: keelSetup.settings, containers: exposed}).list
 }

@@ -19,11 +19,13 @@ rules: "keel/init-skew": {
 	kinds: ["apps/Deployment", "apps/StatefulSet", "apps/DaemonSet", "batch/CronJob"]
 	keelSetup: _
 	let w = keelSetup
+	when: w.settings.mayMove && !w.settings.initContainers && len([for c in w.containers if c.init {c.name}]) > 0
+
 	let entry = (_entry & {hcl: w.hcl, key: "keel.sh/initContainers", value: "true"}).text
 	findings: [for c in w.containers if c.init && !c.tracked && c.action == "nothing" && c.monitored == "yes" && c.movingTwin != "" {
 		path:    c.path
 		message: "the init container \(c.name) stays on \(c.image) while Keel moves the container \(c.movingTwin) to other tags: keel.sh/initContainers is not on"
 		fix:     "Add \(entry) to the workload's annotations."
 	}]
-	unchecked: (_unknownActions & {workload: w}).list
+	unchecked: (_unknownActions & {settings: w.settings, containers: w.containers}).list
 }

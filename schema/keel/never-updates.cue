@@ -34,5 +34,5 @@ rules: "keel/never-updates": {
 			"Use a version such as 1.2.3 as the tag, or follow this tag with the policy force and keel.sh/match-tag.",
 		][0]
 	}]
-	unchecked: (_unknownActions & {workload: w}).list
+	unchecked: (_unknownActions & {settings: s, containers: w.containers}).list
 }

@@ -18,6 +18,8 @@ rules: "keel/second-owner": {
 	kinds: ["apps/Deployment", "apps/StatefulSet", "apps/DaemonSet", "batch/CronJob"]
 	keelSetup: _
 	let w = keelSetup
+	when: w.settings.mayMove
+
 	let o = w.owners
 	let keep = "or use the policy force with keel.sh/match-tag, which changes no tag"
 	let leftByFlux = o.ssa == "ifnotpresent" || o.ssa == "ignore" || o.reconcile == "disabled"
@@ -52,8 +54,9 @@ rules: "keel/second-owner": {
 			message: "Keel changes the tag of \(c.image) in the container \(c.name), and \(all[0].who)"
 			fix:     all[0].fix
 		}]
+	let contested = [for c in w.containers if len(owners) > 0 || o.terraform != _|_ && !c.ignored {c}]
 	unchecked: [
-		for entry in (_unknownActions & {workload: w}).list {entry},
+		for entry in (_unknownActions & {settings: w.settings, containers: contested}).list {entry},
 		if o.terraform != _|_ if o.terraform.planned for c in w.containers if c.moves && !c.ignored {
 			path:   c.path
 			reason: "Keel changes the tag of the container \(c.name), and a plan does not show whether ignore_changes holds it"

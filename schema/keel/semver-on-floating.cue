@@ -38,5 +38,5 @@ rules: "keel/semver-on-floating": {
 			fix:     remedy
 		},
 	]
-	unchecked: (_unknownActions & {workload: keelSetup}).list
+	unchecked: (_unknownActions & {settings: s, containers: [for c in keelSetup.containers if c.tag.latest || c.tag.numbers == 1 || !c.known {c}]}).list
 }

@@ -57,6 +57,8 @@ settings: {
 		trigger: [if !Active {""}, if Trigger.value == "poll" {"poll"}, "webhook"][0]
 		pollSchedule: [if Active && PollSchedule.valid {PollSchedule.value}, ""][0]
 		initContainers: InitContainers.value == "true"
+		mayRoll:        Mode == "unknown" || Mode == "force" || Active && Era == "before-0.21"
+		mayMove:        Mode == "unknown" || Active && !(Mode == "force" && MatchTag.value == "true")
 		era:            Era
 		origin: [if Policy.own {"its own \(Policy.place)"}, Policy.source][0]
 		keys: {

@@ -21,20 +21,25 @@ rules: "keel/stale-pull": {
 	kinds: ["apps/Deployment", "apps/StatefulSet", "apps/DaemonSet", "batch/CronJob"]
 	keelSetup: _
 	let w = keelSetup
-	let rolled = [for c in w.containers if c.action == "roll-on-digest" && c.tag.floating {c}]
+	when: w.settings.mayRoll
+
 	let mutated = len(w.pullPolicySetters) > 0
+	let cached = [
+		for c in w.containers if c.tag.floating || !c.known
+		if mutated || !c.pullPolicyKnown || c.pullPolicy != "Always" && !(c.pullPolicy == "" && c.tag.latest) {c},
+	]
+	let rolled = [for c in cached if c.action == "roll-on-digest" {c}]
 	let typed = [if w.owners.terraform != _|_ {w.owners.terraform.typed}, false][0]
 	let line = [if typed {"image_pull_policy = \"Always\""}, if w.hcl {"imagePullPolicy = \"Always\""}, "imagePullPolicy: Always"][0]
 
-	findings: [for c in rolled
-		if !mutated && c.pullPolicyKnown && c.pullPolicy != "Always" && !(c.pullPolicy == "" && c.tag.latest) {
-			let found = [if c.pullPolicy == "" {"IfNotPresent by default"}, c.pullPolicy][0]
-			path:    c.path
-			message: "Keel restarts the container \(c.name) when \(c.image) changes, but its imagePullPolicy is \(found): the node runs its cached image again"
-			fix:     "Set \(line) on the container."
-		}]
+	findings: [for c in rolled if !mutated && c.pullPolicyKnown {
+		let found = [if c.pullPolicy == "" {"IfNotPresent by default"}, c.pullPolicy][0]
+		path:    c.path
+		message: "Keel restarts the container \(c.name) when \(c.image) changes, but its imagePullPolicy is \(found): the node runs its cached image again"
+		fix:     "Set \(line) on the container."
+	}]
 	unchecked: [
-		for u in (_unknownActions & {workload: w}).list {u},
+		for u in (_unknownActions & {settings: w.settings, containers: cached}).list {u},
 		if mutated && len(rolled) > 0 {
 			path:   rolled[0].path
 			reason: "Keel follows the digest of \(strings.Join([for c in rolled {c.image}], ", ")), and \(w.pullPolicySetters[0]) may change imagePullPolicy"

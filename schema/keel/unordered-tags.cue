@@ -26,5 +26,5 @@ rules: "keel/unordered-tags": {
 		related: policy.related
 		message: "the tag of \(c.image) is ordered by a hash: under \(policy.value) Keel moves the container \(c.name) to the alphabetically last tag, not the newest"
 	}]
-	unchecked: (_unknownActions & {workload: keelSetup}).list
+	unchecked: (_unknownActions & {settings: s, containers: [for c in keelSetup.containers if c.tag.hashFirst || !c.known {c}]}).list
 }

@@ -98,6 +98,9 @@ package keel
 	pollSchedule:   string
 	initContainers: bool
 	era:            "before-0.21" | "0.21-to-0.22.1" | "after-0.22.1"
+	// Whether some image could be rolled on a digest, or moved to another tag, whatever is unknown.
+	mayRoll: bool
+	mayMove: bool
 	// Where the policy comes from, to follow "from".
 	origin: string
 	// The key that Keel reads for each setting.

@@ -18,13 +18,15 @@ _unknownKeys: {
 	}]
 }
 
-// The same for a workload with a container whose action is unknown.
+// The same for those of the containers whose action is unknown. A rule passes
+// only the containers for which it might fire.
 _unknownActions: {
-	workload: _
+	settings:   _
+	containers: _
+	let open = [for c in containers if c.action == "unknown" {c}]
 	list: [
-		for u in (_unknownKeys & {keys: workload.settings.missing}).list {u},
-		if len(workload.settings.missing) == 0
-		for c in workload.containers if c.action == "unknown" {
+		if len(open) > 0 for u in (_unknownKeys & {keys: settings.missing}).list {u},
+		if len(settings.missing) == 0 for c in open {
 			path:   c.path
 			reason: "what Keel does to the container \(c.name) cannot be told: \(c.detail)"
 			cause:  "Keel's action depends on an unknown value"

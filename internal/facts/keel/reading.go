@@ -23,6 +23,8 @@ type Settings struct {
 	Trigger         string `json:"trigger"`
 	PollSchedule    string `json:"pollSchedule"`
 	InitContainers  bool   `json:"initContainers"`
+	MayRoll         bool   `json:"mayRoll"`
+	MayMove         bool   `json:"mayMove"`
 	Era             string `json:"era"`
 	Origin          string `json:"origin"`
 	Keys            struct {
