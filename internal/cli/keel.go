@@ -101,7 +101,7 @@ func (f *keelFlags) run(ctx context.Context, a *app, paths []string) (int, error
 	if err = cmp.Or(err, a.flush()); err != nil {
 		return 0, err
 	}
-	io.WriteString(a.stderr, rest.Details(report.Options{Verbose: f.verbose}))
+	fmt.Fprint(a.stderr, rest.Details(report.Options{Verbose: f.verbose}))
 	if !result.Trusted() {
 		return exitUntrusted, runErrors(result)
 	}

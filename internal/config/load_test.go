@@ -129,6 +129,7 @@ func TestErrorsNameFileLineAndKey(t *testing.T) {
 		{"c.yaml", "clusters:\n  edge: {paths: [a], profil: talos}\n", "c.yaml:2: clusters.edge.profil is not a known key: did you mean profile?"},
 		{"c.yaml", "ignore: a/**\n", `c.yaml:1: ignore is "a/**", but must be a list`},
 		{"c.yaml", "ignore: ['a[']\n", `c.yaml:1: ignore has "a[", which is not a valid glob`},
+		{"c.yaml", "keel: {excluded: ['a[']}\n", `c.yaml:1: keel.excluded has "a[", which is not a valid glob`},
 		{"c.yaml", "keel:\n  enrolled: [db-1]\n  excluded: [db-*]\n", `c.yaml:2: keel.enrolled has "db-1", which keel.excluded has too (as "db-*"): take it out of one list`},
 		{"c.yaml", "flux:\n  provides: {a/b: [x.io]}\n", `c.yaml:2: flux.provides has the key "a/b", but a key must be HelmRelease/namespace/name or Kustomization/namespace/name`},
 		{"c.yaml", "profile: talos\nprofile: talos\n", `c.yaml:2: the key "profile" is given twice`},

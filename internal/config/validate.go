@@ -49,7 +49,7 @@ func (f Flags) validate() error {
 		}
 		given := tree.NewMap()
 		given.Add(flag.name, tree.NewString(flag.value))
-		wanted := definitions().Context().CompileString("{}").FillPath(cue.MakePath(cue.Str(flag.name)), definition(flag.definition))
+		wanted := cuecontext.New().CompileString("{}").FillPath(cue.MakePath(cue.Str(flag.name)), definition(flag.definition))
 		for _, p := range conform.Check(wanted, given) {
 			errs = append(errs, errors.New(p.Message))
 		}
@@ -68,9 +68,11 @@ func (c *Config) contradictions() []fault {
 	add := func(at *tree.Node, format string, args ...any) {
 		faults = append(faults, fault{int(at.Line), fmt.Sprintf(format, args...)})
 	}
-	for _, glob := range c.Written.Items("ignore") {
-		if !doublestar.ValidatePattern(glob.Text) {
-			add(glob, "ignore has %q, which is not a valid glob", glob.Text)
+	for _, list := range []tree.Path{{"ignore"}, {"keel", "excluded"}} {
+		for _, glob := range c.Written.Items(list...) {
+			if !doublestar.ValidatePattern(glob.Text) {
+				add(glob, "%s has %q, which is not a valid glob", list, glob.Text)
+			}
 		}
 	}
 	for _, name := range c.Written.Items("keel", "enrolled") {

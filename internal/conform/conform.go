@@ -9,11 +9,14 @@ package conform
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/cuecontext"
 	"cuelang.org/go/cue/errors"
 	"cuelang.org/go/cue/literal"
 
@@ -99,8 +102,11 @@ func check(schema cue.Value, root place, secrets secrets) []Problem {
 	return problems
 }
 
+// builder makes the data into values, which unify with a schema of any context.
+var builder = sync.OnceValue(func() *cue.Context { return cuecontext.New() })
+
 func (c *checker) unify() {
-	c.unified = c.schema.Context().BuildExpr(c.masks.expr(c.root.node)).Unify(c.schema)
+	c.unified = builder().BuildExpr(c.masks.expr(c.root.node)).Unify(c.schema)
 }
 
 // maskConflicts collects the conflicts, and reports whether masking got rid of all.
@@ -253,10 +259,7 @@ func (c *checker) kid(n *tree.Node, label string) *tree.Node {
 		return n.At(tree.Path{label})
 	}
 	if c.fields[n] == nil {
-		c.fields[n] = map[string]*tree.Node{}
-		for key, field := range n.Fields() {
-			c.fields[n][key] = field
-		}
+		c.fields[n] = maps.Collect(n.Fields())
 	}
 	return c.fields[n][label]
 }

@@ -1,6 +1,7 @@
 package conform
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -89,8 +90,8 @@ func (p place) step(name string, kid *tree.Node) place {
 	if kid == nil && !p.node.Is(tree.List) {
 		selector = selector.Optional()
 	}
-	p.path = append(p.path[:len(p.path):len(p.path)], name)
-	p.selectors = append(p.selectors[:len(p.selectors):len(p.selectors)], selector)
+	p.path = append(slices.Clip(p.path), name)
+	p.selectors = append(slices.Clip(p.selectors), selector)
 	if p.node != nil {
 		p.parent = p.node
 	}

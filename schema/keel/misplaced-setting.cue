@@ -19,6 +19,8 @@ rules: "keel/misplaced-setting": {
 	kinds: ["apps/Deployment", "apps/StatefulSet", "apps/DaemonSet", "batch/CronJob", "core/Pod", "apps/ReplicaSet", "batch/Job", "argoproj.io/Rollout"]
 	keelSetup: _
 	let w = keelSetup
+	when: w.declares || w.effective.labels["keel.sh/pollSchedule"].set || w.effective.labels["keel.sh/initContainers"].set
+
 	let read = w.settings.keys
 	let onTemplate = [w.template.annotations, w.template.labels]
 

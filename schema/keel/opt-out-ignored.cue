@@ -18,15 +18,15 @@ rules: "keel/opt-out-ignored": {
 	kinds: ["apps/Deployment", "apps/StatefulSet", "apps/DaemonSet", "batch/CronJob"]
 	keelSetup: _
 	let w = keelSetup
+	when: w.declares
+
 	let policy = w.settings.keys.policy
 	let optOuts = [
 		for keys in [w.own.annotations, w.own.labels, w.template.annotations, w.template.labels]
 		let k = keys["keel.sh/policy"] if k.value == "never" {k},
 	]
-	when: len(optOuts) > 0
-
 	let never = (_entry & {hcl: w.hcl, key: "keel.sh/policy", value: "never"}).text
-	findings: [if w.settings.active {
+	findings: [if len(optOuts) > 0 && w.settings.active {
 		let k = optOuts[0]
 		let fault = "has the \(k.place) keel.sh/policy: never, but Keel updates it under \(policy.value), from \(w.settings.origin)"
 		path:    k.path
@@ -46,5 +46,5 @@ rules: "keel/opt-out-ignored": {
 			},
 		][0]
 	}]
-	unchecked: (_unknownKeys & {keys: [policy]}).list
+	unchecked: (_unknownKeys & {keys: [if len(optOuts) > 0 {policy}]}).list
 }

@@ -42,7 +42,7 @@ rules: "keel/regime": {
 	]
 	let differing = [for f in fields if f.key.known && f.found != f.required {f}]
 	let entries = [for f in differing {
-		(_entry & {hcl: w.hcl, key: [if f.key.set {f.key.key}, "keel.sh/\(f.name)"][0], value: f.required}).text
+		(_entry & {hcl: w.hcl, key: [if f.key.set {f.key.key}, if f.name == "matchTag" {"keel.sh/match-tag"}, "keel.sh/\(f.name)"][0], value: f.required}).text
 	}]
 	findings: [if len(differing) > 0 {
 		path:    differing[0].key.path

@@ -18,7 +18,7 @@ rules: "keel/unused-setting": {
 	keelSetup: _
 	let w = keelSetup
 	let s = w.settings
-	when: s.active
+	when: w.declares && s.active
 
 	let policy = s.keys.policy
 	let label = w.own.labels["keel.sh/policy"]

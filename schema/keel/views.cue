@@ -15,6 +15,8 @@ package keel
 	own:       #Metadata
 	effective: #Metadata
 	template:  #Metadata
+	// Whether it declares any key, in its metadata or on the pod template.
+	declares: bool
 
 	settings: #Settings
 	// The settings between an apply and the next background pass of a rule with targets.

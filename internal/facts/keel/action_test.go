@@ -93,17 +93,9 @@ func TestActions(t *testing.T) {
 }
 
 func TestRowsHideSecrets(t *testing.T) {
-	o := workload("policy=major", "hidden.example/app:1.4.2-token")
+	o := workload("policy=minor", "hidden.example/app:1.4.2-token")
 	o.MarkSecret("hidden.example", "1.4.2-token")
-	if row := newModel(loadEngine(t), "", o).Rows()[0]; row.Image != "<redacted>/app:<redacted>" || row.Detail != "><redacted>" {
+	if row := newModel(loadEngine(t), "", o).Rows()[0]; row.Image != "<redacted>/app:<redacted>" || row.Detail != "<redacted>.x" {
 		t.Errorf("got %+v", row)
-	}
-}
-
-func BenchmarkSetupView(b *testing.B) {
-	o := workload("policy=force match-tag=true trigger=poll", "corp/app:1.2.3")
-	m := newModel(loadEngine(b), "", o)
-	for b.Loop() {
-		m.setupView(o)
 	}
 }

@@ -3,6 +3,7 @@ package keel
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/clustervet/clustervet/internal/facts/truth"
 	"github.com/clustervet/clustervet/internal/model"
@@ -79,6 +80,9 @@ func (m *Model) newContainer(o *model.Object, r *reading, node *tree.Node, path 
 	if parsed, ok := parseImage(node.Str("image")); ok {
 		c.Known, c.Tag, c.Accepted = true, parsed.describeTag(), m.accepted().has(parsed)
 		c.Tag.IsPattern = c.Tag.Text == r.settings.Keys.Policy.Pattern
+		if node.Get("image").Secret && !strings.Contains(c.Image, c.Tag.Text) {
+			c.Tag.Text, c.Tag.Major, c.Tag.Minor = tree.RedactedText, tree.RedactedText, tree.RedactedText
+		}
 	}
 	if r.monitor != nil && node.Get("name").IsUnknown() {
 		c.Monitored = truth.Unknown

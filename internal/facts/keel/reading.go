@@ -124,6 +124,7 @@ func (m *Model) newReading(k keySets) *reading {
 	r.view.Add("own", k.own.node(nil))
 	r.view.Add("effective", effective)
 	r.view.Add("template", k.template.node(k.templatePath))
+	r.view.Add("declares", tree.NewBool(len(k.own)+len(k.template) > 0))
 	r.view.Add("settings", settings)
 	if !slices.Equal(k.applied, k.effective) {
 		settings = tree.From(m.settingsOf(k.applied.node(nil)))
