@@ -1,5 +1,7 @@
 package kyverno
 
+import "strings"
+
 // In a rule with mutate.targets, match and exclude choose only the trigger. What
 // is patched is whatever the targets select, in filtered and excluded namespaces
 // too. Here one Deployment with the label gets every Deployment patched:
@@ -34,9 +36,12 @@ rules: "kyverno/broad-targets": {
 			if len(narrower) == len(t.branches) || t.excluded && !t.byNamespace && !t.byMetadata {t},
 		]
 		if len(broad) > 0 {
-			let reach = (#And & {of: [for t in broad {
-				"every \([if t.byMetadata {"selected "}, ""][0])\(t.kind) in \([if t.byNamespace {"the target's namespace"}, "the cluster"][0])"
-			}]}).out
+			let reach = strings.Join([for scope in [false, true]
+				let patched = [for t in broad if t.byNamespace == scope {"\([if t.byMetadata {"selected "}, ""][0])\(t.kind)"}]
+				if len(patched) > 0 {
+					"every \((#And & {of: patched}).out) in \([if scope {"the target's namespace"}, "the cluster"][0])"
+				},
+			], " and ")
 			message: "\((#RuleName & {of: r.name}).out) patches \(reach) as soon as one object matches: match and exclude choose only the trigger, and do not narrow mutate.targets"
 			path:    broad[0].path
 		},

@@ -76,8 +76,8 @@ gaps: {
 
 	what: (#And & {of: _subjects}).out
 	_subjects: [for s in of.subjects {
-		let kind = [if s.kind == "*" {"any object"}, s.kind][0]
-		let name = [if s.name == "*" {""}, " \"\(s.name)\""][0]
+		let kind = [if s.kind == "*" {""}, "\(s.kind) "][0]
+		let name = [if s.name == "*" {"objects"}, "\"\(s.name)\""][0]
 		let place = [if s.namespace == "*" || s.namespace == "" {""}, " in namespace \"\(s.namespace)\""][0]
 		kind + name + place
 	}]
@@ -108,7 +108,7 @@ gaps: {
 	]
 	let change = [if values {"n the values of Kyverno's chart, "}, "n Kyverno's ConfigMap, "][0] + (#And & {of: _steps}).out
 	remedy: [
-		if atHome {"Give Kyverno a namespace of its own, and keep what its policies are about out of it. Or, i\(change)."},
+		if atHome {"Move these objects out of \(home), or give Kyverno a namespace of its own. Or, i\(change)."},
 		"I\(change). Or drop what Kyverno cannot see from the rule.",
 	][0]
 }

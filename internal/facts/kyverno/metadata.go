@@ -65,8 +65,10 @@ type Metadata struct {
 	withTargets bool
 	// asTrigger is set while the triggers of a rule are sought, which must not seek triggers in turn.
 	asTrigger bool
-	verdicts  map[*Rule]truth.Value
-	visible   truth.Value
+	// verdicts remembers patchedBy, and possible mayRun.
+	verdicts map[*Rule]truth.Value
+	possible map[*Rule]bool
+	visible  truth.Value
 }
 
 // Label returns a label.
@@ -173,6 +175,19 @@ func (md *Metadata) admits(r *Rule, keys keySource) truth.Value {
 	return truth.No
 }
 
+// mayRun is admits for some order of the policies.
+func (md *Metadata) mayRun(r *Rule) bool {
+	may, ok := md.possible[r]
+	if !ok {
+		may = md.admits(r, moment{md: md, rough: true}) != truth.No
+		if md.possible == nil {
+			md.possible = map[*Rule]bool{}
+		}
+		md.possible[r] = may
+	}
+	return may
+}
+
 func (md *Metadata) seen() truth.Value {
 	if md.visible == "" {
 		md.visible = md.model.sees(&md.subject)
@@ -235,13 +250,15 @@ func (k momentKeys) Label(key string) (string, truth.Value) {
 		}))
 	}
 	for _, w := range writers {
-		if len(w.rule.Targets) > 0 || !w.rule.mayPatch(md.subject.kind) {
+		if state.entry().Present == truth.Unknown {
+			break
+		}
+		if len(w.rule.Targets) > 0 {
 			continue
 		}
-		if k.rough {
+		foreign := k.before != nil && w.rule.Policy != k.before.Policy
+		if k.rough && w.rule.mayPatch(md.subject.kind) || foreign && md.mayRun(w.rule) {
 			state = state.then(w.write.change(w.rule, truth.Unknown))
-		} else if k.before != nil && w.rule.Policy != k.before.Policy {
-			state = state.then(w.write.change(w.rule, md.admits(w.rule, moment{md: md, rough: true}).And(truth.Unknown)))
 		}
 	}
 	entry := state.entry()
