@@ -1,6 +1,10 @@
 package kyverno
 
-import "github.com/clustervet/clustervet/internal/facts/truth"
+import (
+	"cmp"
+
+	"github.com/clustervet/clustervet/internal/facts/truth"
+)
 
 // Entry is what is known of one label or annotation.
 type Entry struct {
@@ -74,7 +78,12 @@ func (c change) with(d change) change {
 	case d.firm && !c.overwrites:
 		return d
 	}
-	return change{writes: true, overwrites: c.overwrites || d.overwrites, rule: d.rule}
+	return change{writes: true, overwrites: c.overwrites || d.overwrites, rule: cmp.Or(c.rule, d.rule)}
+}
+
+// absorbs reports whether c stays as it is with one more write, so that its rule need not be matched.
+func (c change) absorbs(w writer) bool {
+	return c.writes && c.with(w.write.change(w.rule, truth.Yes)) == c && c.with(w.write.change(w.rule, truth.Unknown)) == c
 }
 
 func (c change) entry() Entry {

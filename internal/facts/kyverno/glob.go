@@ -12,6 +12,9 @@ import (
 // covers reports whether pattern matches every text that other matches. On a
 // plain text it is Kyverno's glob match: * is any run and ? one character.
 func covers(pattern, other string) bool {
+	if pattern == "*" || pattern == other {
+		return true
+	}
 	p, o := 0, 0
 	star, resume := -1, 0
 	for o < len(other) {

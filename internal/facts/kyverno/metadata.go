@@ -7,7 +7,6 @@ import (
 
 	"github.com/clustervet/clustervet/internal/facts/truth"
 	"github.com/clustervet/clustervet/internal/model"
-	"github.com/clustervet/clustervet/internal/tree"
 )
 
 // writer is a write with its rule.
@@ -65,17 +64,15 @@ type Metadata struct {
 	withTargets bool
 	// asTrigger is set while the triggers of a rule are sought, which must not seek triggers in turn.
 	asTrigger bool
-	// verdicts remembers patchedBy, and possible mayRun.
-	verdicts map[*Rule]truth.Value
-	possible map[*Rule]bool
-	visible  truth.Value
+	// verdicts remembers patchedBy by the rule's order, and possible mayRun.
+	verdicts  []truth.Value
+	possible  map[*Rule]bool
+	visible   truth.Value
+	namespace keySet
 }
 
 // Label returns a label.
 func (md *Metadata) Label(key string) Entry { return md.Get(Labels, key) }
-
-// Annotation returns an annotation.
-func (md *Metadata) Annotation(key string) Entry { return md.Get(Annotations, key) }
 
 // Get returns a key of Labels or of Annotations.
 func (md *Metadata) Get(field, key string) Entry {
@@ -131,25 +128,26 @@ func (md *Metadata) candidates(field string) (names []string, more bool) {
 func (md *Metadata) sum(writers []writer, chosen func(*Rule) bool) change {
 	var all, policy change
 	for i, w := range writers {
-		if i > 0 && writers[i-1].rule.Policy != w.rule.Policy {
-			all, policy = all.with(policy), change{}
-		}
-		if chosen(w.rule) {
+		last := i+1 == len(writers) || writers[i+1].rule.Policy != w.rule.Policy
+		if chosen(w.rule) && (!last || policy.writes || !all.absorbs(w)) {
 			policy = policy.then(w.write.change(w.rule, md.patchedBy(w.rule)))
 		}
+		if last && policy.writes {
+			all, policy = all.with(policy), change{}
+		}
 	}
-	return all.with(policy)
+	return all
 }
 
 // patchedBy reports whether the rule's patch is applied to the object.
 func (md *Metadata) patchedBy(r *Rule) truth.Value {
-	if !r.mayPatch(md.subject.kind) {
-		return truth.No
+	if md.verdicts == nil {
+		md.verdicts = make([]truth.Value, len(md.model.Mutations()))
 	}
-	if verdict, ok := md.verdicts[r]; ok {
+	verdict := md.verdicts[r.order]
+	if verdict != "" {
 		return verdict
 	}
-	var verdict truth.Value
 	if len(r.Targets) > 0 {
 		verdict = truth.Any(r.Targets, func(t *Target) truth.Value { return md.targetOf(r, t) })
 	} else {
@@ -160,10 +158,7 @@ func (md *Metadata) patchedBy(r *Rule) truth.Value {
 			}
 		}
 	}
-	if md.verdicts == nil {
-		md.verdicts = map[*Rule]truth.Value{}
-	}
-	md.verdicts[r] = verdict
+	md.verdicts[r.order] = verdict
 	return verdict
 }
 
@@ -212,64 +207,3 @@ func (r *Rule) mayPatch(kind kindSelector) bool {
 
 // MayPatchKind reports whether the rule can change an object of that kind.
 func (r *Rule) MayPatchKind(ref model.Ref) bool { return r.mayPatch(kindOf(ref.APIVersion, ref.Kind)) }
-
-// moment is an object's metadata as a rule sees it: after the earlier rules of
-// its policy, and before or after those of other policies. With no rule it is the
-// metadata after admission; if rough, at any time, which needs no rule evaluated.
-type moment struct {
-	md     *Metadata
-	before *Rule
-	rough  bool
-}
-
-func (at moment) field(name string) keySet { return momentKeys{at, name} }
-
-func (at moment) namespaceLabels() keySet {
-	m, name := at.md.model, at.md.subject.namespace
-	o := m.env.Namespace(name.glob)
-	if o == nil {
-		return namespaceKeys{name, keysOf(tree.NewUnknown())}
-	}
-	return effectiveLabels{&Metadata{model: m, subject: subjectOf(o), withTargets: true, asTrigger: at.md.asTrigger}}
-}
-
-type momentKeys struct {
-	moment
-	name string
-}
-
-func (k momentKeys) keys() (names []string, more bool) { return k.md.candidates(k.name) }
-
-func (k momentKeys) Label(key string) (string, truth.Value) {
-	md := k.md
-	writers := md.model.policies().writers[k.name].of(key)
-	state := md.own(k.name, key)
-	if !k.rough {
-		state = state.then(md.sum(writers, func(r *Rule) bool {
-			return len(r.Targets) == 0 && (k.before == nil || r.Policy == k.before.Policy && r.order < k.before.order)
-		}))
-	}
-	for _, w := range writers {
-		if state.entry().Present == truth.Unknown {
-			break
-		}
-		if len(w.rule.Targets) > 0 {
-			continue
-		}
-		foreign := k.before != nil && w.rule.Policy != k.before.Policy
-		if k.rough && w.rule.mayPatch(md.subject.kind) || foreign && md.mayRun(w.rule) {
-			state = state.then(w.write.change(w.rule, truth.Unknown))
-		}
-	}
-	entry := state.entry()
-	return entry.Value, entry.Present
-}
-
-type effectiveLabels struct{ md *Metadata }
-
-func (e effectiveLabels) keys() (names []string, more bool) { return e.md.candidates(Labels) }
-
-func (e effectiveLabels) Label(key string) (string, truth.Value) {
-	entry := e.md.Label(key)
-	return entry.Value, entry.Present
-}

@@ -104,28 +104,6 @@ func (m *Model) Excludes(r *Rule, o *model.Object) truth.Value {
 	return r.Exclude.holds(&md.subject, md.seenBy(r))
 }
 
-// Holds reports whether one block of the rule's match or exclude accepts the object.
-func (m *Model) Holds(r *Rule, b *Block, o *model.Object) truth.Value {
-	md := m.Admitted(o)
-	return b.holds(&md.subject, md.seenBy(r))
-}
-
-// Applies is Matches and not Excludes; with preconditions it is never yes.
-func (m *Model) Applies(r *Rule, o *model.Object) truth.Value {
-	md := m.Admitted(o)
-	return r.applies(&md.subject, md.seenBy(r))
-}
-
-// Patches reports whether a mutate rule changes the object, at admission or as a target.
-func (m *Model) Patches(r *Rule, o *model.Object) truth.Value { return m.Effective(o).patchedBy(r) }
-
-// Visible reports whether the object's admission requests reach Kyverno's rules.
-// What is not known of the install is taken from the chart's defaults.
-func (m *Model) Visible(o *model.Object) truth.Value {
-	s := subjectOf(o)
-	return m.sees(&s)
-}
-
 func (md *Metadata) seenBy(r *Rule) moment {
 	if r.action == actionMutate && len(r.Targets) == 0 {
 		return moment{md: md, before: r}
@@ -135,32 +113,39 @@ func (md *Metadata) seenBy(r *Rule) moment {
 
 // MayReach reports whether a mutate rule may change the object or its Pods. Only
 // a known filter or selector hides them.
-func (m *Model) MayReach(r *Rule, o *model.Object) bool {
-	pods, _ := podsOf(o)
-	for i, s := range []subject{subjectOf(o), pods} {
-		if i > 0 && o.Is("", "Pod") || !r.mayPatch(s.kind) {
-			continue
-		}
-		md := &Metadata{model: m, subject: s, withTargets: true}
-		if m.install().gate.gap() != "" {
-			md.visible = truth.Yes
-		}
-		if md.patchedBy(r) != truth.No {
-			return true
-		}
-	}
-	return false
-}
+func (m *Model) MayReach(r *Rule, o *model.Object) bool { return m.firstReaching([]*Rule{r}, o) != nil }
 
 // MayMutate returns a policy with a mutate rule that may change the object or its
 // Pods and mentions the field, such as securityContext.
 func (m *Model) MayMutate(o *model.Object, field string) (policy model.Ref, ok bool) {
-	for _, r := range m.mutationsOf(field) {
-		if m.MayReach(r, o) {
-			return r.Policy.Ref, true
-		}
+	if r := m.firstReaching(m.mutationsOf(field), o); r != nil {
+		return r.Policy.Ref, true
 	}
 	return model.Ref{}, false
+}
+
+func (m *Model) firstReaching(rules []*Rule, o *model.Object) *Rule {
+	if len(rules) == 0 {
+		return nil
+	}
+	reached := []*Metadata{m.Effective(o)}
+	if !o.Is("", "Pod") {
+		pods, _ := podsOf(o)
+		reached = append(reached, &Metadata{model: m, subject: pods, withTargets: true})
+	}
+	if m.install().gate.gap() != "" {
+		for _, md := range reached {
+			md.visible = truth.Yes
+		}
+	}
+	for _, r := range rules {
+		for _, md := range reached {
+			if r.mayPatch(md.subject.kind) && md.patchedBy(r) != truth.No {
+				return r
+			}
+		}
+	}
+	return nil
 }
 
 func (m *Model) mutationsOf(field string) []*Rule {
@@ -168,7 +153,7 @@ func (m *Model) mutationsOf(field string) []*Rule {
 	rules, ok := known.([]*Rule)
 	if !ok {
 		for _, r := range m.Mutations() {
-			if r.Mentions(field) {
+			if r.mentions(field) {
 				rules = append(rules, r)
 			}
 		}

@@ -85,7 +85,7 @@ func TestApplies(t *testing.T) {
 		objects := objectsOf(t, workload("web", "api", "labels: {tier: front}, annotations: {example.com/note: x}"),
 			webNamespace, clusterPolicy("p", "", rule+labelling("k: v")))
 		m := modelOf(t, objects)
-		if got := m.Applies(m.Mutations()[0], objects[0]); got != want {
+		if got := m.Admitted(objects[0]).patchedBy(m.Mutations()[0]); got != want {
 			t.Errorf("%s: %s, want %s", rule, got, want)
 		}
 	}

@@ -147,8 +147,8 @@ func (r *Rule) readOperations(patch *tree.Node, path tree.Path) {
 	}
 }
 
-// Mentions reports whether a key or a text of the rule's mutation holds the word.
-func (r *Rule) Mentions(word string) bool {
+// mentions reports whether a key or a text of the rule's mutation holds the word.
+func (r *Rule) mentions(word string) bool {
 	found := false
 	look := func(n *tree.Node) { found = found || strings.Contains(n.Key, word) || strings.Contains(n.Text, word) }
 	r.node.Get("mutate").Walk(look)

@@ -45,7 +45,7 @@ type Rule struct {
 	conditional bool
 	// earlier are the policy's mutate rules that run before this one, if it has applyRules: One.
 	earlier []*Rule
-	// order is the rule's position among all rules of the cluster.
+	// order is the rule's position among the mutate rules of the cluster.
 	order int
 }
 
