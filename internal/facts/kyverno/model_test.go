@@ -80,7 +80,7 @@ func TestApplies(t *testing.T) {
 		matching(`name: api`) + `exclude: {resources: {namespaces: [web]}}, `:                          truth.No,
 		matching(`name: api`) + `exclude: {any: [{clusterRoles: [admin]}]}, `:                          truth.Unknown,
 		matching(`name: api`) + `exclude: {all: [{resources: {name: api}}, {resources: {name: b}}]}, `: truth.Yes,
-		`match: {all: [{resources: {name: api}}, {resources: {kinds: [Pod]}}]}, `:                      truth.No,
+		`match: {all: [{resources: {name: api}}, {resources: {kinds: [Pod]}}]},`:                       truth.No,
 	} {
 		objects := objectsOf(t, workload("web", "api", "labels: {tier: front}, annotations: {example.com/note: x}"),
 			webNamespace, clusterPolicy("p", "", rule+labelling("k: v")))

@@ -113,6 +113,10 @@ func (m *Model) withInstall(view *tree.Node) *tree.Node {
 	view.Add("install", tree.From(v))
 	for _, secret := range secrets {
 		view.MarkSecret(secret)
+		// One secret value may hold several filters.
+		for _, f := range parseFilters(secret) {
+			view.MarkSecret(f.text)
+		}
 	}
 	return view
 }
