@@ -29,7 +29,7 @@ type Facts struct {
 // NewFacts returns the models of one of the loaded clusters.
 func NewFacts(eng *engine.Engine, loaded *load.Result, cluster *model.Cluster) *Facts {
 	env := &facts.Env{Cluster: cluster, Engine: eng, Repo: loaded.Repo, Paths: loaded.Paths, Loaded: loaded.Loaded}
-	f := &Facts{Env: env, Pods: pods.New(env), RBAC: rbac.New(cluster.Objects)}
+	f := &Facts{Env: env, Pods: pods.New(cluster.Config), RBAC: rbac.New(cluster.Objects)}
 	f.Kyverno = kyverno.New(env)
 	f.Keel = keel.New(env, f.Kyverno)
 	f.PodSecurity = podsecurity.New(env, f.Pods, f.RBAC, func(o *model.Object) (model.Ref, bool) {

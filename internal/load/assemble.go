@@ -49,7 +49,10 @@ func (l *loader) assemble(v *view, c grown) *model.Cluster {
 		overlays = append(overlays, l.content(r, v.config).Overlays...)
 	}
 	cluster.Objects = overlay(cluster.Objects, overlays)
-	for _, o := range cluster.Objects {
+	for i, o := range cluster.Objects {
+		var mistyped []model.Finding
+		cluster.Objects[i], mistyped = read.CheckTemplates(o, v.config.PodSecurity.Templates)
+		cluster.Findings = append(cluster.Findings, mistyped...)
 		if entry, ok := notFollowed(o); ok {
 			cluster.Unchecked = append(cluster.Unchecked, entry)
 		}

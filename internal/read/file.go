@@ -3,7 +3,7 @@
 //
 // File or Objects comes first. The caller then applies MarkVariables if no Flux
 // Kustomization substitutes, CheckTypes once the values are final, and
-// SetNamespace once the cluster's CRDs are known.
+// SetNamespace and CheckTemplates once the cluster's CRDs and config are known.
 package read
 
 import (

@@ -1,7 +1,9 @@
 package read
 
 import (
+	"cmp"
 	"maps"
+	"sync"
 
 	"github.com/clustervet/clustervet/internal/kube"
 	"github.com/clustervet/clustervet/internal/model"
@@ -89,9 +91,22 @@ var (
 			"volumes":         listOf(volume),
 			"securityContext": mapping(sharedSecurity, fields{"sysctls": listOf(under("name", text))}),
 		})
-	template = fields{"template": pod}
-	workload = withSpec(template)
 )
+
+// withPod returns a copy of s, which may be nil, that has a pod at a kube.PodKind's path.
+func (s *shape) withPod(path string) *shape {
+	if path == "" {
+		return pod
+	}
+	key, isList, rest := kube.NextStep(path)
+	out := mapping(cmp.Or(s, anyMap).fields)
+	if inner := out.fields[key]; isList {
+		out.fields[key] = listOf(cmp.Or(inner, anyMap).each.withPod(rest))
+	} else {
+		out.fields[key] = inner.withPod(rest)
+	}
+	return out
+}
 
 var (
 	role      = object(fields{"rules": listOf(mapping(all(texts, "apiGroups", "resources", "resourceNames", "verbs")))})
@@ -102,24 +117,22 @@ var (
 
 const rbacGroup = "rbac.authorization.k8s.io"
 
-var shapes = map[kube.GroupKind]*shape{
-	{Kind: "ConfigMap"}:             object(all(textMap, "data", "binaryData")),
-	{Kind: "Secret"}:                object(all(textMap, "data", "stringData")),
-	{Kind: "Pod"}:                   pod,
-	{Kind: "PodTemplate"}:           object(template),
-	{Kind: "ReplicationController"}: workload,
+var shapes = sync.OnceValue(func() map[kube.GroupKind]*shape {
+	byKind := maps.Clone(shapesLessPods)
+	for _, kind := range kube.PodKinds() {
+		id := kube.GroupKind{Group: kind.Group, Kind: kind.Kind}
+		byKind[id] = cmp.Or(byKind[id], anyObject).withPod(kind.Path)
+	}
+	return byKind
+})
 
-	{Group: "apps", Kind: "Deployment"}:  workload,
-	{Group: "apps", Kind: "ReplicaSet"}:  workload,
-	{Group: "apps", Kind: "DaemonSet"}:   workload,
-	{Group: "apps", Kind: "StatefulSet"}: withSpec(template, fields{"volumeClaimTemplates": listOf(anyObject)}),
-	{Group: "batch", Kind: "Job"}:        workload,
-	{Group: "batch", Kind: "CronJob"}:    withSpec(fields{"jobTemplate": workload}),
+var shapesLessPods = map[kube.GroupKind]*shape{
+	{Kind: "ConfigMap"}: object(all(textMap, "data", "binaryData")),
+	{Kind: "Secret"}:    object(all(textMap, "data", "stringData")),
 
-	{Group: "argoproj.io", Kind: "Rollout"}:                        workload,
-	{Group: "keda.sh", Kind: "ScaledJob"}:                          withSpec(fields{"jobTargetRef": mapping(template)}),
-	{Group: "elasticsearch.k8s.elastic.co", Kind: "Elasticsearch"}: withSpec(fields{"nodeSets": listOf(under("podTemplate", pod))}),
-	{Group: "ceph.rook.io", Kind: "CephCluster"}:                   withSpec(fields{"external": under("enable", boolean)}),
+	{Group: "apps", Kind: "StatefulSet"}:         withSpec(fields{"volumeClaimTemplates": listOf(anyObject)}),
+	{Group: "batch", Kind: "CronJob"}:            withSpec(fields{"jobTemplate": anyObject}),
+	{Group: "ceph.rook.io", Kind: "CephCluster"}: withSpec(fields{"external": under("enable", boolean)}),
 
 	{Group: rbacGroup, Kind: "Role"}:               role,
 	{Group: rbacGroup, Kind: "ClusterRole"}:        role,

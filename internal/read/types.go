@@ -1,10 +1,12 @@
 package read
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strconv"
 
+	"github.com/clustervet/clustervet/internal/config"
 	"github.com/clustervet/clustervet/internal/kube"
 	"github.com/clustervet/clustervet/internal/model"
 	"github.com/clustervet/clustervet/internal/tree"
@@ -13,10 +15,27 @@ import (
 // CheckTypes reports the fields that the API server cannot decode, and makes
 // them unknown in o. No message holds a value, since it may be a secret.
 func CheckTypes(o *model.Object) []model.Finding {
-	want, ok := shapes[kube.GroupKind{Group: o.Group(), Kind: o.Kind}]
-	if !ok {
-		want = anyObject
+	return checkShape(o, cmp.Or(shapes()[kube.GroupKind{Group: o.Group(), Kind: o.Kind}], anyObject))
+}
+
+// CheckTemplates is CheckTypes for the pod templates that a cluster's config adds.
+// o itself never changes, since clusters may share it; the result is o, or a copy.
+func CheckTemplates(o *model.Object, templates []config.PodTemplate) (*model.Object, []model.Finding) {
+	var want *shape
+	for _, t := range templates {
+		if o.Is(t.Group, t.Kind) {
+			want = want.withPod(t.Path)
+		}
 	}
+	if want == nil {
+		return o, nil
+	}
+	own := *o
+	own.Body = o.Body.Clone()
+	return &own, checkShape(&own, want)
+}
+
+func checkShape(o *model.Object, want *shape) []model.Finding {
 	const usualDepth = 12
 	c := typeChecker{object: o, path: make(tree.Path, 0, usualDepth)}
 	c.check(o.Body, want)

@@ -117,7 +117,7 @@ func compareShape(t *testing.T, path string, got *shape, want reflect.Type) {
 }
 
 func TestShapesAgreeWithTheAPI(t *testing.T) {
-	for id, got := range shapes {
+	for id, got := range shapes() {
 		kind, ok := kube.Lookup(id.Group, id.Kind)
 		if !ok {
 			t.Errorf("%v is no known kind", id)

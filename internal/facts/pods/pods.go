@@ -4,28 +4,17 @@ package pods
 import (
 	"slices"
 	"strconv"
-	"strings"
-	"sync"
 
+	"github.com/clustervet/clustervet/internal/config"
 	"github.com/clustervet/clustervet/internal/engine"
-	"github.com/clustervet/clustervet/internal/facts"
+	"github.com/clustervet/clustervet/internal/kube"
 	"github.com/clustervet/clustervet/internal/model"
 	"github.com/clustervet/clustervet/internal/tree"
 )
 
-// Kind is a row of podTemplates.
-type Kind struct {
-	Group string `json:"group"`
-	Kind  string `json:"kind"`
-	Path  string `json:"path"`
-	// Controller is the kube-system ServiceAccount that creates the pods; "" if that is not known.
-	Controller string `json:"controller"`
-	Partial    bool   `json:"partial"`
-}
-
 // Template is one pod template, or a Pod.
 type Template struct {
-	*Kind
+	*kube.PodKind
 	// Prefix is its path in the object with a final dot, or "" for a Pod.
 	Prefix string
 	Node   *tree.Node
@@ -33,35 +22,32 @@ type Template struct {
 
 // Finder knows which kinds make pods in one cluster.
 type Finder struct {
-	kinds func() map[string][]*Kind
+	kinds map[string][]*kube.PodKind
 }
 
-// New returns the finder of a cluster.
-func New(env *facts.Env) *Finder {
-	return &Finder{sync.OnceValue(func() map[string][]*Kind {
-		var table []*Kind
-		env.Fail(env.Engine.Table("views", "podTemplates", &table))
-		for _, t := range env.Cluster.Config.PodSecurity.Templates {
-			table = slices.DeleteFunc(table, func(k *Kind) bool { return k.Group == t.Group && k.Kind == t.Kind && k.Path == t.Path })
-			table = append(table, &Kind{Group: t.Group, Kind: t.Kind, Path: t.Path, Partial: t.Partial})
-		}
-		byKind := map[string][]*Kind{}
-		for _, kind := range table {
-			byKind[kind.Kind] = append(byKind[kind.Kind], kind)
-		}
-		return byKind
-	})}
+// New returns the finder of a cluster. A row of the config replaces an equal one of the table.
+func New(cfg *config.Config) *Finder {
+	table := kube.PodKinds()
+	for _, t := range cfg.PodSecurity.Templates {
+		table = slices.DeleteFunc(table, func(k kube.PodKind) bool { return k.Group == t.Group && k.Kind == t.Kind && k.Path == t.Path })
+		table = append(table, kube.PodKind{Group: t.Group, Kind: t.Kind, Path: t.Path, Partial: t.Partial})
+	}
+	f := &Finder{map[string][]*kube.PodKind{}}
+	for _, kind := range table {
+		f.kinds[kind.Kind] = append(f.kinds[kind.Kind], &kind)
+	}
+	return f
 }
 
 // MakesPods reports whether the object is of a kind that holds a pod template.
 func (f *Finder) MakesPods(o *model.Object) bool {
-	return slices.ContainsFunc(f.kinds()[o.Kind], func(k *Kind) bool { return k.Group == o.Group() })
+	return slices.ContainsFunc(f.kinds[o.Kind], func(k *kube.PodKind) bool { return k.Group == o.Group() })
 }
 
 // Templates returns those that an object holds; none if it is no workload.
 func (f *Finder) Templates(o *model.Object) []Template {
 	var found []Template
-	for _, kind := range f.kinds()[o.Kind] {
+	for _, kind := range f.kinds[o.Kind] {
 		if kind.Group == o.Group() {
 			found = descend(found, kind, o.Body, "", kind.Path)
 		}
@@ -69,15 +55,14 @@ func (f *Finder) Templates(o *model.Object) []Template {
 	return found
 }
 
-func descend(found []Template, kind *Kind, n *tree.Node, prefix, rest string) []Template {
+func descend(found []Template, kind *kube.PodKind, n *tree.Node, prefix, rest string) []Template {
 	if n == nil {
 		return found
 	}
 	if rest == "" || n.IsUnknown() {
 		return append(found, Template{kind, prefix, n})
 	}
-	step, rest, _ := strings.Cut(rest, ".")
-	key, isList := strings.CutSuffix(step, "[]")
+	key, isList, rest := kube.NextStep(rest)
 	if n = n.Get(key); !isList || n.IsUnknown() {
 		return descend(found, kind, n, prefix+key+".", rest)
 	}
