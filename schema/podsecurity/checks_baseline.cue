@@ -12,7 +12,7 @@ import (
 //	minor        the policy version, 1.N
 //	path, spec   the pod's spec and where it is in the object
 //	containers   init, regular and ephemeral, each with its path
-//	volumes      each with its path
+//	volumes      each with its name and path, and true in place of its source
 //	added        the capabilities that any container adds, sorted
 //	annotations  those about AppArmor and seccomp; annotationsPath is where they are
 
@@ -46,13 +46,13 @@ defaultCapabilities: [
 	"NET_BIND_SERVICE", "SETFCAP", "SETGID", "SETPCAP", "SETUID", "SYS_CHROOT",
 ]
 
-// The containers that add a capability other than the allowed ones.
+// The containers that add a capability other than the allowed ones. To the API server a null item is "".
 _adding: {
 	containers: _
 	allowed: [...]
 	bad: [
 		for c in containers if c.securityContext.capabilities.add != _|_
-		let extra = [for name in c.securityContext.capabilities.add if !list.Contains(allowed, name) {name}]
+		let extra = [for name in c.securityContext.capabilities.add if !list.Contains(allowed, name) {*(name & string) | ""}]
 		if len(extra) > 0 {name: c.name, path: c.path, added: extra},
 	]
 	let names = (_quotedSet & {of: [for c in bad for name in c.added {name}]}).out
@@ -86,7 +86,7 @@ checks: hostNamespaces: {
 
 checks: hostPathVolumes: {
 	input: _
-	let bad = [for v in input.volumes if v.hostPath != _|_ {v}]
+	let bad = [for v in input.volumes if (*v.hostPath | false) {v}]
 	output: [if len(bad) > 0 {
 		reason: "hostPath volumes"
 		detail: (_named & {noun: "volume", of: bad}).out
@@ -110,22 +110,23 @@ checks: hostPorts: {
 	}]
 }
 
+// Each path is spelt out, so that an unknown port or period of a probe is not read.
 checks: probeHosts: {
 	input: _
 	let bad = [
 		for c in input.containers
 		for h in [
-			if c.livenessProbe != _|_ {at: "livenessProbe", handler: c.livenessProbe},
-			if c.readinessProbe != _|_ {at: "readinessProbe", handler: c.readinessProbe},
-			if c.startupProbe != _|_ {at: "startupProbe", handler: c.startupProbe},
-			if c.lifecycle.postStart != _|_ {at: "lifecycle.postStart", handler: c.lifecycle.postStart},
-			if c.lifecycle.preStop != _|_ {at: "lifecycle.preStop", handler: c.lifecycle.preStop},
-		]
-		for way in ["httpGet", "tcpSocket"] if (*h.handler[way].host | "") != "" {
-			name: c.name
-			host: h.handler[way].host
-			path: "\(c.path).\(h.at).\(way).host"
-		},
+			{at: "livenessProbe.httpGet", host: *c.livenessProbe.httpGet.host | ""},
+			{at: "livenessProbe.tcpSocket", host: *c.livenessProbe.tcpSocket.host | ""},
+			{at: "readinessProbe.httpGet", host: *c.readinessProbe.httpGet.host | ""},
+			{at: "readinessProbe.tcpSocket", host: *c.readinessProbe.tcpSocket.host | ""},
+			{at: "startupProbe.httpGet", host: *c.startupProbe.httpGet.host | ""},
+			{at: "startupProbe.tcpSocket", host: *c.startupProbe.tcpSocket.host | ""},
+			{at: "lifecycle.postStart.httpGet", host: *c.lifecycle.postStart.httpGet.host | ""},
+			{at: "lifecycle.postStart.tcpSocket", host: *c.lifecycle.postStart.tcpSocket.host | ""},
+			{at: "lifecycle.preStop.httpGet", host: *c.lifecycle.preStop.httpGet.host | ""},
+			{at: "lifecycle.preStop.tcpSocket", host: *c.lifecycle.preStop.tcpSocket.host | ""},
+		] if h.host != "" {name: c.name, host: h.host, path: "\(c.path).\(h.at).host"},
 	]
 	let names = (_sortedSet & {values: [for x in bad {x.name}]}).out
 	let hosts = (_sortedSet & {values: [for x in bad {x.host}]}).out

@@ -28,23 +28,26 @@ rules: "podsecurity/invalid-config": {
 	let label = "[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?"
 	let exemptable = {namespaces: "^\(label)$", runtimeClasses: "^\(label)(\\.\(label))*$", usernames: "."}
 	let fields = {"": ["apiVersion", "kind"], defaults: keys, exemptions: [for k, _ in exemptable {k}]}
-	let faults = [for s in admissionConfig.settings {
-		let name = strings.TrimPrefix("\(s.section).\(s.key)", ".")
-		let known = list.Contains(fields[s.section], s.key)
+	let settings = [for s in admissionConfig.settings {
+		at:    s
+		name:  strings.TrimPrefix("\(s.section).\(s.key)", ".")
+		known: list.Contains(fields[s.section], s.key) || s.section == "" && fields[s.key] != _|_
+	}]
+	let faults = [for x in settings let s = x.at let name = x.name {
 		at: s
 		why: [
-			if s.section == "" && fields[s.key] != _|_ {what: "\(name) is not a mapping", fix: "Write a mapping."},
-			if !known {what: "\(name) is an unknown field", fix: "Remove it, or correct its name."},
-			if s.section == "defaults" && known if !(_accepts & {key: s.key, value: s.value}).out {
+			if !x.known && s.form != "item" {what: "\(name) is an unknown field", fix: "Remove it, or correct its name."},
+			if x.known && s.form == "value" && s.section == "" && fields[s.key] != _|_ {what: "\(name) is not a mapping", fix: "Write a mapping."},
+			if x.known && s.form == "value" && s.section == "exemptions" {what: "\(name) is \"\(s.value)\", not a list", fix: "Write a list."},
+			if x.known && s.form == "value" && s.section == "defaults" if !(_accepts & {key: s.key, value: s.value}).out {
 				what: "\(name) is \"\(s.value)\""
 				fix:  "Write \((_allowedFor & {key: s.key}).out)."
 			},
-			if s.section == "exemptions" && !s.item {what: "\(name) is \"\(s.value)\", not a list", fix: "Write a list."},
-			if s.section == "exemptions" && s.repeated {
+			if x.known && s.repeated {
 				what: "\(name) has \"\(s.value)\" twice"
-				fix:  "Remove \"\(s.value)\" here. A Talos patch appends to the list, which has kube-system already."
+				fix:  "Remove \"\(s.value)\" here. A Talos patch appends to the list, so it names only what to add."
 			},
-			if s.section == "exemptions" && known if s.value !~ exemptable[s.key] {
+			if x.known && s.form == "item" if s.value !~ exemptable[s.key] {
 				what: "\(name) has \"\(s.value)\", which is not a valid name"
 				fix:  "Write the exact name; there are no wildcards."
 			},
@@ -70,5 +73,11 @@ rules: "podsecurity/invalid-config": {
 		fix:    "List those that apply, in order, under podSecurity.admissionConfig."
 		file:   rival
 		line:   1
+	}, for x in settings if x.known && x.at.form == "unknown" {
+		reason: "a value of \(x.name) in the admission configuration is unknown, and is left out"
+		cause:  "the admission configuration has an unknown value"
+		fix:    "State it under podSecurity.defaults or podSecurity.exemptions."
+		file:   x.at.file
+		line:   x.at.line
 	}]
 }

@@ -22,10 +22,11 @@ rules: "podsecurity/misplaced-label": {
 	kinds: ["*"]
 	strayLabels: _
 
-	let idle = [for l in strayLabels.labels if l.place == "exempt" if l.key !~ "-version$" && l.value != "privileged" {l}]
-	let astray = [for l in strayLabels.labels if l.place != "exempt" && !l.onNamespace {l}]
+	let idle = [for l in strayLabels.labels if l.holder == "Namespace" && l.field == "labels" if l.key !~ "-version$" && l.value != "privileged" {l}]
+	let astray = [for l in strayLabels.labels if !l.onNamespace {l}]
+	let noun = {labels: "a label", annotations: "an annotation"}
 	let faults = [
-		for l in astray {"\(l.key) does nothing as \(l.place), since admission reads only the labels of the Namespace"},
+		for l in astray {"\(l.key) does nothing as \(noun[l.field]) of a \(l.holder), since admission reads only the labels of the Namespace"},
 		for l in idle {"\(l.key): \(l.value) does nothing, since the API server exempts this namespace from Pod Security"},
 	]
 	findings: [if len(faults) > 0 {

@@ -71,7 +71,7 @@ runtimePrograms: [{
 // The least that an unknown value in a pod could ask for; one that is not listed
 // is left out. What the pod still violates then is certain.
 harmless: {
-	let unprivileged = {runAsNonRoot: true, seccompProfile: type: "RuntimeDefault"}
-	spec: {hostUsers: false, os: name: "windows", securityContext: unprivileged}
+	let unprivileged = {runAsNonRoot: true, seccompProfile: type: "RuntimeDefault", appArmorProfile: type: "RuntimeDefault"}
+	spec: {hostUsers: false, os: name: "windows", securityContext: {unprivileged, sysctls: [{name: "kernel.shm_rmid_forced"}]}}
 	containers: [{securityContext: {unprivileged, allowPrivilegeEscalation: false, capabilities: drop: ["ALL"]}}]
 }

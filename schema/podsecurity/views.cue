@@ -68,9 +68,19 @@ package podsecurity
 }
 
 // `strayLabels`, for an object that has one of the six keys where admission never looks.
+// The labels of a Namespace are among them only if it is exempt.
 #StrayLabels: {
 	namespace: string
-	labels: [...{key: string, value: string, path: string, place: string, onNamespace: bool}]
+	labels: [...{
+		key:    string
+		value:  string
+		path:   string
+		field:  "labels" | "annotations"
+		holder: "Namespace" | "HelmRelease" | "workload" | "pod template"
+
+		// The Namespace has an equal label, or may have.
+		onNamespace: bool
+	}]
 }
 
 // `runtime`, for an object that a row of runtimePrograms recognises.
@@ -90,9 +100,20 @@ package podsecurity
 
 // `admissionConfig`, for a cluster with admission configuration files.
 #AdmissionConfig: {
-	// section is "defaults", "exemptions" or "" for the top level. item tells an
-	// item of a list from a whole value, and repeated an item that came before.
-	settings: [...{section: string, key: string, value: string, item: bool, repeated: bool, file: string, line: int}]
+	settings: [...{
+		// "" is the top level.
+		section: "defaults" | "exemptions" | ""
+		key:     string
+		value:   string
+
+		// "key" is a field that sets nothing by itself: it is empty, or a list whose items follow.
+		form: "value" | "item" | "key" | "unknown"
+
+		// It is an item that came before.
+		repeated: bool
+		file:     string
+		line:     int
+	}]
 
 	// Operations of a JSON patch that cannot be applied.
 	failed: [...{value: string, file: string, line: int}]

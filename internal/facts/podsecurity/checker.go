@@ -9,6 +9,7 @@ import (
 
 	"github.com/clustervet/clustervet/internal/engine"
 	"github.com/clustervet/clustervet/internal/tree"
+	"github.com/clustervet/clustervet/internal/work"
 )
 
 // violation is the output of a check.
@@ -29,7 +30,7 @@ type check = *engine.Func[[]violation]
 // checker runs the CUE checks.
 type checker struct {
 	engine   *engine.Engine
-	selected memo[standard, selection]
+	selected work.Memo[standard, selection]
 	harmless func() (*tree.Node, error)
 }
 
@@ -97,7 +98,7 @@ func (t *trial) against(s standard, all bool) (out result) {
 	if s.Level == privileged {
 		return out
 	}
-	selected := t.checker.selected.get(s, t.checker.selection)
+	selected := t.checker.selected.Get(s, func() selection { return t.checker.selection(s) })
 	t.err = errors.Join(t.err, selected.err)
 	minor := tree.NewInt(int64(s.Minor))
 	t.input.Set(minor, "minor")

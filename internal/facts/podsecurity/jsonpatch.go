@@ -20,7 +20,7 @@ func (s *setup) patch(file string, operation *tree.Node) {
 		return
 	}
 	before := slices.Clone(s.settings)
-	s.settings = settingsOf(file, entry(patched.Get("cluster", "apiServer", "admissionControl")).Get("configuration"))
+	s.settings = merge(nil, file, entry(patched.Get("cluster", "apiServer", "admissionControl")).Get("configuration"))
 	for i := range s.settings {
 		one := &s.settings[i]
 		same := func(old setting) bool {
@@ -39,14 +39,21 @@ func (s *setup) talosConfig() *tree.Node {
 	plugin := tree.NewMap()
 	plugin.Set(tree.NewString(pluginName), "name")
 	plugin.Set(tree.NewMap(), "configuration", sectionDefaults)
+	for _, key := range []string{"apiVersion", "kind"} {
+		plugin.Set(tree.NewString(""), "configuration", key)
+	}
 	for _, key := range []string{"namespaces", "runtimeClasses", "usernames"} {
 		plugin.Set(tree.NewList(), "configuration", sectionExemptions, key)
 	}
 	for _, one := range s.settings {
 		path := slices.DeleteFunc([]string{"configuration", one.Section, one.Key}, func(key string) bool { return key == "" })
-		if list := plugin.Get(path...); one.Item && list.Is(tree.List) {
-			list.Append(tree.NewString(one.Value))
-		} else {
+		switch present := plugin.Get(path...); {
+		case one.Form == formKey && present != nil:
+		case one.Form == formKey && one.Section == sectionExemptions:
+			plugin.Set(tree.NewList(), path...)
+		case one.Form != formValue && present.Is(tree.List):
+			present.Append(tree.NewString(one.Value))
+		default:
 			plugin.Set(tree.NewString(one.Value), path...)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/clustervet/clustervet/internal/facts/rbac"
 	"github.com/clustervet/clustervet/internal/model"
 	"github.com/clustervet/clustervet/internal/tree"
+	"github.com/clustervet/clustervet/internal/work"
 )
 
 const (
@@ -42,9 +43,9 @@ type Model struct {
 	policy  *engine.Func[namespacePolicy]
 	outcome *engine.Func[string]
 
-	namespaces memo[string, *namespace]
-	workloads  memo[*model.Object, *workload]
-	injectors  memo[string, bool]
+	namespaces work.Memo[string, *namespace]
+	workloads  work.Memo[*model.Object, *workload]
+	injectors  work.Memo[string, bool]
 }
 
 // tables are those of schema/podsecurity/tables.cue.
@@ -85,15 +86,4 @@ func (m *Model) Views() engine.Views {
 		},
 		Cluster: map[string]func() *tree.Node{"admissionConfig": m.configView},
 	}
-}
-
-// memo computes one value for each key, once.
-type memo[K comparable, V any] struct{ values sync.Map }
-
-func (m *memo[K, V]) get(key K, compute func(K) V) V {
-	value, ok := m.values.Load(key)
-	if !ok {
-		value, _ = m.values.LoadOrStore(key, sync.OnceValue(func() V { return compute(key) }))
-	}
-	return value.(func() V)()
 }

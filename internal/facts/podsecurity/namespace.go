@@ -62,7 +62,9 @@ func (ns *namespace) matters() bool {
 	return !ns.Exempt && ns.Labels != labelsUndecidable && (strict || len(ns.own) > 0)
 }
 
-func (m *Model) namespace(name string) *namespace { return m.namespaces.get(name, m.newNamespace) }
+func (m *Model) namespace(name string) *namespace {
+	return m.namespaces.Get(name, func() *namespace { return m.newNamespace(name) })
+}
 
 func (m *Model) newNamespace(name string) *namespace {
 	setup := m.setup()
@@ -94,13 +96,15 @@ func (m *Model) newNamespace(name string) *namespace {
 	return ns
 }
 
+// ownLabels is empty for any object but a Namespace.
 func ownLabels(o *model.Object) map[string]string {
+	if !isNamespace(o) {
+		return nil
+	}
 	own := map[string]string{}
-	labels := o.Body.Get("metadata", "labels")
-	for i := range labels.Len() {
-		label := &labels.Kids[i]
-		if key, ok := strings.CutPrefix(label.Key, labelPrefix); ok && label.Kind == tree.String {
-			own[key] = label.Text
+	for key, value := range o.Body.Fields("metadata", "labels") {
+		if key, ok := strings.CutPrefix(key, labelPrefix); ok && value.Kind == tree.String {
+			own[key] = value.Text
 		}
 	}
 	return own
@@ -115,24 +119,23 @@ func (m *Model) hasUnknownLabel(o *model.Object) bool {
 func isNamespace(o *model.Object) bool { return o.Is("", "Namespace") }
 
 func namespaceLabelsView(o *model.Object) *tree.Node {
-	view := tree.NewMap()
-	for key, value := range o.Body.Fields("metadata", "labels") {
-		if key, ok := strings.CutPrefix(key, labelPrefix); ok && value.Kind == tree.String {
-			view.Add(key, value)
-		}
+	if own := ownLabels(o); len(own) > 0 {
+		return tree.From(own)
 	}
-	if view.Len() == 0 || !isNamespace(o) {
-		return nil
+	return nil
+}
+
+// namespaceName is that of the namespace that an object is, or lies in.
+func namespaceName(o *model.Object) string {
+	if isNamespace(o) {
+		return o.Name
 	}
-	return view
+	return o.Namespace
 }
 
 // levelsView is #PodSecurity of schema/views.
 func (m *Model) levelsView(o *model.Object) *tree.Node {
-	name := o.Namespace
-	if isNamespace(o) {
-		name = o.Name
-	}
+	name := namespaceName(o)
 	if name == "" {
 		return nil
 	}

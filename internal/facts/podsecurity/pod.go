@@ -32,7 +32,7 @@ func checkInput(t pods.Template) *tree.Node {
 	input.Add("spec", pods.OrEmpty(t.Node.Get("spec")))
 	input.Add("containers", named(t.Containers()))
 	input.Add("added", added(input.Get("containers")))
-	input.Add("volumes", named(t.Volumes()))
+	input.Add("volumes", bySource(named(t.Volumes())))
 	input.Add("annotations", annotations)
 	input.Add("annotationsPath", tree.NewString(t.Prefix+"metadata.annotations"))
 	return input
@@ -64,6 +64,18 @@ func named(list *tree.Node) *tree.Node {
 		}
 	}
 	return list
+}
+
+// bySource puts true in place of each volume's source, unless that is unknown: the checks ask only which it is.
+func bySource(volumes *tree.Node) *tree.Node {
+	for _, volume := range volumes.Items() {
+		for _, field := range volume.Fields() {
+			if field.Is(tree.Map) {
+				field.Set(tree.NewBool(true))
+			}
+		}
+	}
+	return volumes
 }
 
 // asCreated does to a check input what the controller and the API server do to a pod before admission.

@@ -35,13 +35,9 @@ func (m *Model) runtimeView(o *model.Object) *tree.Node {
 	if found == nil {
 		return nil
 	}
-	name := o.Namespace
-	if isNamespace(o) {
-		name = o.Name
-	}
 	view := tree.NewMap()
 	view.Add("program", tree.From(found))
-	view.Add("namespace", m.namespace(name).view)
+	view.Add("namespace", m.namespace(namespaceName(o)).view)
 	return view
 }
 
@@ -92,7 +88,7 @@ func (m *Model) injects(in *injection, namespace *model.Object) bool {
 	if namespace.Body.Str("metadata", "labels", in.Label) != in.Value || !slices.ContainsFunc(m.env.InNamespace(namespace.Name), m.pods.MakesPods) {
 		return false
 	}
-	return m.injectors.get(in.Deployment, func(string) bool {
+	return m.injectors.Get(in.Deployment, func() bool {
 		has := func(kind, name string) bool {
 			return slices.ContainsFunc(m.env.OfKind("apps", kind), func(o *model.Object) bool { return glob.Match(name, o.Name) })
 		}

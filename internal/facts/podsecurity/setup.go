@@ -12,9 +12,6 @@ import (
 )
 
 const (
-	sectionDefaults   = "defaults"
-	sectionExemptions = "exemptions"
-
 	profileKubernetes = "kubernetes"
 	profileTalos      = "talos"
 )
@@ -22,18 +19,6 @@ const (
 type profile struct {
 	Defaults map[string]string `json:"defaults"`
 	Exempt   []string          `json:"exempt"`
-}
-
-// setting is one value of the admission configuration; see #AdmissionConfig in views.cue.
-type setting struct {
-	Section  string `json:"section"`
-	Key      string `json:"key"`
-	Value    string `json:"value"`
-	Item     bool   `json:"item"`
-	Repeated bool   `json:"repeated"`
-	model.Pos
-	// profile is where it comes from, if no file holds it.
-	profile string
 }
 
 // origin is a profile or a file.
@@ -84,7 +69,7 @@ func (m *Model) setupFrom(files []configFile) *setup {
 				s.settings = m.profileSettings(profileTalos)
 			}
 			started = true
-			s.settings = append(s.settings, settingsOf(e.file, e.configuration)...)
+			s.settings = merge(s.settings, e.file, e.configuration)
 			if e.operation != nil {
 				s.patch(e.file, e.operation)
 			}
@@ -98,36 +83,10 @@ func (m *Model) profileSettings(name string) []setting {
 	p := m.tables().profiles[name]
 	var settings []setting
 	for _, key := range m.tables().keys {
-		settings = append(settings, setting{Section: sectionDefaults, Key: key, Value: cmp.Or(p.Defaults[key], "latest"), profile: name})
+		settings = append(settings, setting{Section: sectionDefaults, Key: key, Value: cmp.Or(p.Defaults[key], "latest"), Form: formValue, profile: name})
 	}
 	for _, namespace := range p.Exempt {
-		settings = append(settings, setting{Section: sectionExemptions, Key: "namespaces", Value: namespace, Item: true, profile: name})
-	}
-	return settings
-}
-
-// settingsOf flattens a PodSecurityConfiguration. An empty or unknown value sets nothing.
-func settingsOf(file string, configuration *tree.Node) []setting {
-	var settings []setting
-	add := func(section, key string, value *tree.Node, item bool) {
-		if !value.IsUnknown() && (item || value.Text != "" || value.Kind != tree.String) {
-			settings = append(settings, setting{Section: section, Key: key, Value: value.Text, Item: item, Pos: model.Pos{File: file, Line: int(value.Line)}})
-		}
-	}
-	for section, content := range configuration.Fields() {
-		if section != sectionDefaults && section != sectionExemptions || !content.Is(tree.Map) {
-			add("", section, content, false)
-			continue
-		}
-		for key, value := range content.Fields() {
-			if section != sectionExemptions || !value.Is(tree.List) {
-				add(section, key, value, false)
-				continue
-			}
-			for _, item := range value.Items() {
-				add(section, key, item, true)
-			}
-		}
+		settings = append(settings, setting{Section: sectionExemptions, Key: "namespaces", Value: namespace, Form: formItem, profile: name})
 	}
 	return settings
 }
@@ -139,9 +98,9 @@ func (m *Model) resolve(s *setup) {
 	var defaults []setting
 	for i := range s.settings {
 		switch one := &s.settings[i]; {
-		case one.Section == sectionDefaults:
+		case one.Section == sectionDefaults && one.Form == formValue:
 			defaults = append(defaults, *one)
-		case one.Item:
+		case one.Form == formItem:
 			one.Repeated = slices.Contains(s.exempt[one.Key], one.Value)
 			s.exempt[one.Key] = append(s.exempt[one.Key], one.Value)
 		}

@@ -19,31 +19,31 @@ type strayLabel struct {
 	Key         string     `json:"key"`
 	Value       *tree.Node `json:"value"`
 	Path        string     `json:"path"`
-	Place       string     `json:"place"`
+	Field       string     `json:"field"`
+	Holder      string     `json:"holder"`
 	OnNamespace bool       `json:"onNamespace"`
 }
 
 func (m *Model) strayLabelsView(o *model.Object) *tree.Node {
-	stray := strayLabels{Namespace: o.Namespace}
-	both := func(holder *tree.Node, prefix, owner string) {
-		m.findStray(&stray, holder, prefix, "labels", "a label of "+owner)
-		m.findStray(&stray, holder, prefix, "annotations", "an annotation of "+owner)
+	stray := strayLabels{Namespace: namespaceName(o)}
+	both := func(n *tree.Node, prefix, holder string) {
+		m.findStray(&stray, n, prefix, "labels", holder)
+		m.findStray(&stray, n, prefix, "annotations", holder)
 	}
 	switch {
 	case isNamespace(o):
-		stray.Namespace = o.Name
-		m.findStray(&stray, o.Body, "", "annotations", "an annotation")
-		if namespaceLabelsView(o) != nil && m.namespace(o.Name).Exempt {
-			m.findStray(&stray, o.Body, "", "labels", "exempt")
+		m.findStray(&stray, o.Body, "", "annotations", o.Kind)
+		if len(ownLabels(o)) > 0 && m.namespace(o.Name).Exempt {
+			m.findStray(&stray, o.Body, "", "labels", o.Kind)
 		}
 	case o.Is(model.GroupFluxHelm, "HelmRelease"):
 		stray.Namespace = cmp.Or(o.Body.Written("spec", "targetNamespace"), o.Namespace)
-		both(o.Body, "", "a HelmRelease")
+		both(o.Body, "", o.Kind)
 	case m.pods.MakesPods(o):
-		both(o.Body, "", "a workload")
+		both(o.Body, "", "workload")
 		for _, t := range m.pods.Templates(o) {
 			if t.Prefix != "" {
-				both(t.Node, t.Prefix, "a pod template")
+				both(t.Node, t.Prefix, "pod template")
 			}
 		}
 	}
@@ -53,8 +53,8 @@ func (m *Model) strayLabelsView(o *model.Object) *tree.Node {
 	return tree.From(stray)
 }
 
-func (m *Model) findStray(stray *strayLabels, holder *tree.Node, prefix, field, place string) {
-	for key, value := range holder.Fields("metadata", field) {
+func (m *Model) findStray(stray *strayLabels, n *tree.Node, prefix, field, holder string) {
+	for key, value := range n.Fields("metadata", field) {
 		short, ok := strings.CutPrefix(key, labelPrefix)
 		if !ok || value.Kind != tree.String || !slices.Contains(m.tables().keys, short) {
 			continue
@@ -63,6 +63,6 @@ func (m *Model) findStray(stray *strayLabels, holder *tree.Node, prefix, field, 
 		ns := m.namespace(stray.Namespace)
 		own, labelled := ns.own[short]
 		equal := labelled && own == value.Text || !labelled && ns.Labels == labelsUndecidable && ns.policy.Decidable
-		stray.Labels = append(stray.Labels, strayLabel{key, value, prefix + tree.Path{"metadata", field, key}.String(), place, equal})
+		stray.Labels = append(stray.Labels, strayLabel{key, value, prefix + tree.Path{"metadata", field, key}.String(), field, holder, equal})
 	}
 }

@@ -45,6 +45,10 @@ func (m *Model) findGaps() *gaps {
 	g := &gaps{map[string]*model.Release{}, map[string]bool{}, map[string]bool{}}
 	for _, u := range m.env.Cluster.Unchecked {
 		g.unchecked[u.Object.Namespace] = true
+		// A Flux Kustomization or an Argo CD application deploys to a namespace other than its own.
+		if o := m.env.Get(u.Object.ID()); o != nil {
+			g.unchecked[cmp.Or(o.Body.Written("spec", "targetNamespace"), o.Body.Written("spec", "destination", "namespace"))] = true
+		}
 	}
 	for _, release := range m.env.Cluster.Releases {
 		if !release.Whole {
@@ -63,7 +67,7 @@ func looser(a, b string) string {
 }
 
 func (m *Model) tenancyView(o *model.Object) *tree.Node {
-	if namespaceLabelsView(o) == nil {
+	if len(ownLabels(o)) == 0 {
 		return nil
 	}
 	ns := m.namespace(o.Name)

@@ -49,7 +49,7 @@ func (m *Model) workload(o *model.Object) *workload {
 	if !m.pods.MakesPods(o) {
 		return nil
 	}
-	return m.workloads.get(o, m.assess)
+	return m.workloads.Get(o, func() *workload { return m.assess(o) })
 }
 
 func (m *Model) assess(o *model.Object) *workload {
