@@ -5,6 +5,14 @@ import "sigs.k8s.io/kustomize/kyaml/yaml"
 const (
 	aliasMessage     = "aliases add more than the limit of 1,000,000 nodes to the document"
 	fileAliasMessage = "aliases add more than the limit of 3,000,000 nodes to the file"
+	growthMessage    = "aliases multiply the document's nodes by more than the limit of 100, which kubectl refuses too"
+)
+
+// A document that aliases enlarge by more than smallGain nodes may grow at most
+// maxGrowth times. Without that, each of many tiny files could take 64 MB.
+const (
+	smallGain = 20_000
+	maxGrowth = 100
 )
 
 // budget is how many nodes aliases may still add.
@@ -17,6 +25,8 @@ func (b *budget) admit(root *yaml.Node) *Error {
 	switch {
 	case c.err != nil:
 		return c.err
+	case c.added > max(smallGain, maxGrowth*c.written):
+		return &Error{Line: root.Line, Msg: growthMessage, Limit: true}
 	case c.added > b.left:
 		return &Error{Line: root.Line, Msg: fileAliasMessage, Limit: true}
 	}
@@ -26,16 +36,16 @@ func (b *budget) admit(root *yaml.Node) *Error {
 
 type aliasCounter struct {
 	// sizes has the expanded size of each anchored node; 0 while it is being counted.
-	sizes map[*yaml.Node]int
-	added int
-	err   *Error
+	sizes          map[*yaml.Node]int
+	written, added int
+	err            *Error
 }
 
 func (c *aliasCounter) size(node *yaml.Node) int {
 	if c.err != nil {
 		return 0
 	}
-	if node.Kind == yaml.AliasNode {
+	if c.written++; node.Kind == yaml.AliasNode {
 		return c.follow(node)
 	}
 	if node.Anchor != "" {

@@ -2,6 +2,7 @@ package yamldoc
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -38,6 +39,22 @@ func TestKubectlDialectAgreesWithKubectl(t *testing.T) {
 		}
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%s:\n%s", text, diff)
+		}
+	}
+}
+
+func TestGrowthIsRefusedOnlyWhereKubectlRefusesIt(t *testing.T) {
+	for _, c := range []struct {
+		items, aliases int
+		refused        bool
+	}{{10, 10, false}, {50, 5000, false}, {5000, 90, false}, {190, 200, false}, {250, 250, true}, {1000, 900, true}} {
+		text := "a: &a [" + strings.Repeat("1,", c.items) + "]\nb: [" + strings.Repeat("*a,", c.aliases) + "]\n"
+		err := Parse([]byte(text), Kubectl)[0].Err
+		if refused := err != nil && err.Limit; refused != c.refused {
+			t.Errorf("%+v: got %v", c, err)
+		}
+		if _, theirs := kubeyaml.YAMLToJSON([]byte(text)); c.refused && theirs == nil {
+			t.Errorf("%+v: kubectl reads it", c)
 		}
 	}
 }

@@ -195,9 +195,9 @@ func TestCauses(t *testing.T) {
 	}
 }
 
-// aliased is a document to which aliases add exactly 1000*n nodes.
+// aliased is a document to which aliases add exactly 10,000*n nodes.
 func aliased(n int) string {
-	return "a: &a [" + strings.Repeat("1,", 999) + "]\nb: [" + strings.Repeat("*a,", n) + "]\n"
+	return "a: &a [" + strings.Repeat("1,", 9999) + "]\nb: [" + strings.Repeat("*a,", n) + "]\n"
 }
 
 func TestLimits(t *testing.T) {
@@ -220,8 +220,8 @@ func TestLimits(t *testing.T) {
 		"library far past it":   {"a: &a " + nest("[", "]", 100_000), "256 levels"},
 		"deep through an alias": {"a: &a " + nest("[", "]", 200) + "\nb: " + strings.Replace(nest("[", "]", 200), "1", "*a", 1), "256 levels"},
 		"merges in merges":      {nest("{<<: ", "}", 5000), "256 levels"},
-		"aliases at the limit":  {aliased(1000), ""},
-		"aliases past it":       {aliased(1000) + "c: &c 1\nd: *c", "1,000,000"},
+		"aliases at the limit":  {aliased(100), ""},
+		"aliases past it":       {aliased(100) + "c: &c 1\nd: *c", "1,000,000"},
 		"aliases that multiply": {laughs, "1,000,000"},
 	} {
 		docs := Parse([]byte(c.text+"\n---\nnext: 1\n"), Kubectl)
@@ -241,7 +241,7 @@ func TestDeepJSONValueHidesNoOther(t *testing.T) {
 }
 
 func TestAliasesOfOneFileShareALimit(t *testing.T) {
-	docs := Parse([]byte(strings.Repeat(aliased(800)+"---\n", 4)+aliased(1)), Kubectl)
+	docs := Parse([]byte(strings.Repeat(aliased(80)+"---\n", 4)+aliased(1)), Kubectl)
 	for i, doc := range docs {
 		if refused := doc.Err != nil && doc.Err.Limit; refused != (i == 3) {
 			t.Errorf("document %d: %v", i, doc.Err)
