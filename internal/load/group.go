@@ -36,7 +36,8 @@ func (l *loader) group(v *view, roots []*root) ([]group, []*root) {
 
 	named := l.byClustersFolder(v, roots)
 	if len(named) > 0 && (len(holders) == 0 || slices.ContainsFunc(holders, func(r *root) bool { return named[r] != "" })) {
-		return l.distribute(roots, named, selfApplied)
+		groups, left := l.distribute(roots, named, selfApplied)
+		return l.splitByBootstrap(v, groups, named), left
 	}
 	if len(holders) > 0 {
 		folders := map[string]bool{}
@@ -118,6 +119,48 @@ func (l *loader) byClustersFolder(v *view, roots []*root) map[*root]string {
 		}
 	}
 	return named
+}
+
+// splitByBootstrap divides a folder such as clusters/aws if several of its subfolders
+// each have a Kustomization of one name that applies that subfolder: those cannot be one cluster.
+func (l *loader) splitByBootstrap(v *view, groups []group, named map[*root]string) []group {
+	var split []group
+	for _, g := range groups {
+		folders := l.bootstrapped(v, slices.DeleteFunc(slices.Clone(g.roots), func(r *root) bool { return named[r] == "" }))
+		if len(folders) < 2 {
+			split = append(split, g)
+			continue
+		}
+		for _, folder := range slices.Sorted(maps.Keys(folders)) {
+			_, below, _ := strings.Cut("/"+l.inRepository(folder)+"/", "/clusters/"+g.name+"/")
+			split = append(split, group{path.Join(g.name, below), slices.DeleteFunc(slices.Clone(g.roots), func(r *root) bool {
+				return under(folders, r.folder()) && !repo.Within(folder, r.folder())
+			})})
+		}
+	}
+	return split
+}
+
+// bootstrapped returns the folders that apply themselves through a Kustomization whose name another such folder uses too.
+func (l *loader) bootstrapped(v *view, roots []*root) map[string]bool {
+	byName, folders := map[model.ID][]string{}, map[string]bool{}
+	for _, r := range roots {
+		if !l.holdsFlux(r, v.config) {
+			continue
+		}
+		for _, o := range l.content(r, v.config).Objects {
+			folder := filepath.Join(l.repo.Root, filepath.FromSlash(o.Body.Str("spec", "path")))
+			if flux.IsKustomization(o.Ref) && repo.Within(folder, r.folder()) && strings.Contains("/"+l.inRepository(filepath.Dir(folder)), "/clusters/") {
+				byName[o.ID()] = append(byName[o.ID()], folder)
+			}
+		}
+	}
+	for _, rivals := range byName {
+		if len(set(rivals)) > 1 {
+			maps.Copy(folders, set(rivals))
+		}
+	}
+	return folders
 }
 
 // byRivalry names the roots that define one Flux Kustomization with different paths.

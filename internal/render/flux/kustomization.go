@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
 
@@ -191,7 +192,7 @@ func (e *expansion) postBuild(owner *model.Object, m kustomize.Manifest, vars *v
 		out.Objects[i] = o
 		out.Findings = append(out.Findings, read.CheckTypes(o)...)
 	}
-	if len(s.undefined) > 0 {
+	if len(s.undefined) > 0 && !isFluxCRD(read.RefOf(m.Root)) {
 		// An empty variable may have cost the object its name.
 		o := &model.Object{Ref: read.RefOf(m.Root), Pos: m.Pos, Via: chain}
 		if len(out.Objects) > 0 {
@@ -200,6 +201,11 @@ func (e *expansion) postBuild(owner *model.Object, m kustomize.Manifest, vars *v
 		out.Findings = append(out.Findings, undefinedVariables(o, owner, m.Root, s.undefined))
 	}
 	return out
+}
+
+// isFluxCRD is true of what `flux bootstrap` writes, whose descriptions show ${var} as an example.
+func isFluxCRD(ref model.Ref) bool {
+	return ref.Kind == "CustomResourceDefinition" && strings.HasSuffix(ref.Name, ".toolkit.fluxcd.io")
 }
 
 // hideSecretNames names an object as it is written if a Secret's value went into

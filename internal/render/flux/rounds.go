@@ -90,6 +90,7 @@ func (r *round) run() {
 		} else {
 			r.lookup.add(r.entries[i])
 		}
+		r.lookup.noteSeed(seed)
 		r.hasReleases = r.hasReleases || len(seed.Installs) > 0
 		for _, install := range seed.Installs {
 			if r.withReleases {

@@ -74,6 +74,17 @@ func (l *lookup) noteFeeds(o *model.Object) {
 	}
 }
 
+// noteSeed counts a root's kustomization file as the own file of the Kustomizations that it builds.
+func (l *lookup) noteSeed(seed Seed) {
+	for _, o := range seed.Objects {
+		if IsKustomization(o.Ref) && seed.File != "" {
+			user := *o
+			user.File = seed.File
+			l.noteFeeds(&user)
+		}
+	}
+}
+
 func (l *lookup) noteFeed(user *model.Object, ref *tree.Node, name string) {
 	id := sourceID(ref, user.Namespace)
 	if ref == nil || id.Kind == "HelmRepository" || path.Clean("/"+name) == "/" {

@@ -131,9 +131,6 @@ func (l *layer) decode(data []byte, lenient bool) error {
 		err = l.spec.Unmarshal(data)
 	}
 	l.spec.FixKustomization()
-	if err == nil && !lenient {
-		err = l.spec.CheckEmpty()
-	}
 	if problems := l.spec.EnforceFields(); err == nil && len(problems) > 0 {
 		return errors.New(strings.Join(problems, "; "))
 	}

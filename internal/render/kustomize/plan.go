@@ -167,6 +167,10 @@ func (p *planner) enter(parent *layer, ref, dir string, component bool) *layer {
 		p.fail(parent, at, "the build is past the limit of 10,000 repeated kustomizations or 1,000,000 objects", true)
 		return nil
 	}
+	// Flux lets only the outermost kustomization be empty.
+	if err := l.spec.CheckEmpty(); err != nil {
+		p.fail(l, l.at(""), err.Error(), false)
+	}
 	if is := l.spec.Kind == types.ComponentKind; is != component {
 		field := map[bool]string{true: "components", false: "resources"}[is]
 		p.fail(parent, at, fmt.Sprintf("%s is a %s, which belongs under %s", ref, l.spec.Kind, field), false)
