@@ -182,9 +182,10 @@ func (l *loader) byRivalry(v *view, holders []*root) map[*root]string {
 	spans, steps := map[*root]span{}, map[*root][]string{}
 	for _, r := range holders {
 		name := l.inRepository(r.path)
-		if r.kind == plainFile {
+		switch r.kind {
+		case plainFile:
 			name = strings.TrimSuffix(name, path.Ext(name))
-		} else if r.kind == standardInput {
+		case standardInput:
 			name = "stdin"
 		}
 		steps[r] = strings.Split(name, "/")

@@ -82,6 +82,7 @@ func (l *loader) survey(cluster string, paths []string, stdin bool) *view {
 		switch {
 		case l.isKustomization(file):
 			if r := folders[dir]; r != nil {
+				r.given = given[file]
 				v.roots, folders[dir] = append(v.roots, r), nil
 			}
 		case repo.IsTerraform(name):

@@ -178,7 +178,7 @@ func (l *lookup) generated(id model.ID) (source, bool) {
 
 func (l *lookup) assemble(generator *model.Object, spec *tree.Node, fill *strings.Replacer) source {
 	var steps []copyStep
-	id := generator.Ref.String()
+	keys := []string{generator.Ref.String()}
 	for _, n := range spec.Items("copy") {
 		alias, pattern := splitAlias(fill.Replace(n.Str("from")))
 		_, to := splitAlias(fill.Replace(n.Str("to")))
@@ -192,8 +192,9 @@ func (l *lookup) assemble(generator *model.Object, spec *tree.Node, fill *string
 			return source{missing: notAssembled(generator, "unpacks an archive")}
 		}
 		steps = append(steps, step)
-		id += fmt.Sprintf(" %s %q %q %q %t", step.from.id, pattern, to, step.exclude, step.merge)
+		keys = append(keys, fmt.Sprintf("%s %q %q %q %t", step.from.id, pattern, to, step.exclude, step.merge))
 	}
+	id := strings.Join(keys, "\n")
 	return l.artifacts.Get(digestOf(id), func() source {
 		a := &artifact{files: map[string]kustomize.Entry{}, folders: map[string]map[string]bool{artifactRoot: {}}}
 		for _, step := range steps {

@@ -12,6 +12,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/clustervet/clustervet/internal/config"
 	"github.com/clustervet/clustervet/internal/model"
@@ -172,7 +173,7 @@ func via(o *model.Object) []string {
 	if n := len(o.Via); n > 0 && o.Via[n-1] == self {
 		return o.Via
 	}
-	return append(o.Via[:len(o.Via):len(o.Via)], self)
+	return append(slices.Clip(o.Via), self)
 }
 
 // setCommonMetadata applies spec.commonMetadata, which beats what an object has.

@@ -9,7 +9,7 @@ import (
 	"github.com/clustervet/clustervet/internal/yamldoc"
 )
 
-func parse(text string) *tree.Node { return yamldoc.Parse([]byte(text), yamldoc.Kustomize)[0].Root }
+func document(text string) *tree.Node { return yamldoc.Parse([]byte(text), yamldoc.Kustomize)[0].Root }
 
 func TestBareURL(t *testing.T) {
 	for url, same := range map[string]bool{
@@ -34,7 +34,7 @@ func TestReleaseName(t *testing.T) {
 		// The example in helm-controller's documentation.
 		"{releaseName: a-very-lengthy-target-namespace-with-a-nice-object-name}": "a-very-lengthy-target-namespace-with-a-n-97af5d7f41f3",
 	} {
-		if got := releaseName(&model.Object{Ref: model.Ref{Name: "web"}, Body: parse("spec: " + spec)}); got != want {
+		if got := releaseName(&model.Object{Ref: model.Ref{Name: "web"}, Body: document("spec: " + spec)}); got != want {
 			t.Errorf("%s gives %s, want %s", spec, got, want)
 		}
 	}
@@ -60,7 +60,7 @@ func TestSubstitute(t *testing.T) {
 		{"${A}.${U^^}.${#U}.${U/a/b}", tree.Unknown, "one.${U}.${U}.${U}", ""},
 		{"${S/./-}", tree.String, tree.RedactedText, ""},
 	} {
-		s, err := (&variables{values: someVariables}).substitute(parse("z: 1\nkey: " + test.value))
+		s, err := (&variables{values: someVariables}).substitute(document("z: 1\nkey: " + test.value))
 		if err != nil {
 			t.Fatal(test.value, err)
 		}
@@ -68,6 +68,14 @@ func TestSubstitute(t *testing.T) {
 		if n := s.root.Kids[1]; n.Kind != test.kind || n.Shown() != test.text || n.Line != 2 || strings.Join(s.undefined, " ") != test.undefined {
 			t.Errorf("%s gives the %s %q on line %d; undefined: %v", test.value, n.Kind, n.Shown(), n.Line, s.undefined)
 		}
+	}
+}
+
+func TestNestedReplacementsAreRefused(t *testing.T) {
+	v := &variables{values: map[string]datum{"A": {text: "aaaaaaaaaa"}}}
+	_, err := v.substitute(document("key: " + strings.Repeat("${A//a/", 20) + "a" + strings.Repeat("}", 20)))
+	if err == nil || !strings.Contains(err.Error(), "limit of 16 MiB") {
+		t.Errorf("error = %v", err)
 	}
 }
 

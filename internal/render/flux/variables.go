@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/fluxcd/pkg/envsubst"
+	"github.com/fluxcd/pkg/envsubst/parse"
 	"sigs.k8s.io/yaml"
 
 	"github.com/clustervet/clustervet/internal/model"
@@ -180,10 +181,10 @@ func (v *variables) settle(ref string, s *substitution) string {
 	return ref
 }
 
-// A value that is used often can make a small document huge, and the library recurses once for each reference.
+// The library recurses once for each reference, and nested replacements multiply a text's length.
 const (
-	maxSubstituted = 256 << 20
-	maxReferences  = 100_000
+	maxReferences = 100_000
+	maxGrowth     = 16 << 20
 )
 
 func (v *variables) expand(text string) (out string, err error) {
@@ -195,15 +196,41 @@ func (v *variables) expand(text string) (out string, err error) {
 	if strings.Count(text, "${") > maxReferences {
 		return "", errors.New("it is past the limit of 100,000 variables in one object")
 	}
-	size := 0
-	out, err = envsubst.Eval(text, func(name string) (string, bool) {
-		value, defined := v.values[name]
-		if size += len(value.text); value.unknown || !defined && v.required || size > maxSubstituted {
-			return placeholder(name), true
+	parsed, err := parse.Parse(text)
+	if err != nil {
+		return "", err
+	}
+	if v.longest(parsed.Root) > float64(len(text)+maxGrowth) {
+		return "", errors.New("it could grow past the limit of 16 MiB")
+	}
+	return envsubst.Eval(text, func(name string) (string, bool) { return v.text(name), true })
+}
+
+func (v *variables) text(name string) string {
+	value, defined := v.values[name]
+	if value.unknown || !defined && v.required {
+		return placeholder(name)
+	}
+	return strings.ReplaceAll(value.text, "\n", "")
+}
+
+// longest bounds the length of what a template gives.
+func (v *variables) longest(node parse.Node) (length float64) {
+	switch node := node.(type) {
+	case *parse.TextNode:
+		return float64(len(node.Value))
+	case *parse.ListNode:
+		for _, part := range node.Nodes {
+			length += v.longest(part)
 		}
-		return strings.ReplaceAll(value.text, "\n", ""), true
-	})
-	return out, err
+	case *parse.FuncNode:
+		own := float64(len(placeholder(node.Param)) + len(v.values[node.Param].text))
+		if length = v.longest(&parse.ListNode{Nodes: node.Args}); node.Name == "//" {
+			length *= own
+		}
+		length += own
+	}
+	return length
 }
 
 func undefinedVariables(o, owner *model.Object, written *tree.Node, names []string) model.Finding {

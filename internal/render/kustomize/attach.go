@@ -21,6 +21,7 @@ type attachment struct {
 
 // attach returns the name under which the library finds data, from any layer.
 func (p *planner) attach(shown string, data []byte) string {
+	p.attachedSize += len(data)
 	p.attached = append(p.attached, attachment{shown, data})
 	return fmt.Sprintf("../../file-%d", len(p.attached)-1)
 }
@@ -28,7 +29,7 @@ func (p *planner) attach(shown string, data []byte) string {
 // attachFile copies a file that l names. It returns "" if there is none to copy.
 func (p *planner) attachFile(l *layer, ref string, prepare func(at model.Pos, data []byte) []byte) string {
 	entry, ok := p.find(l, ref)
-	if !ok || p.surveyed != nil {
+	if !ok || p.surveyed != nil || p.tooLarge(l, ref) {
 		return ""
 	}
 	data, err := entry.Read(p.repo)

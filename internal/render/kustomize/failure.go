@@ -2,6 +2,7 @@ package kustomize
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -42,9 +43,10 @@ func (r *Result) Report(by *model.Object) model.Output {
 	finding := model.Finding{Rule: model.RuleBuildFailed, Object: owner.Ref, Via: owner.Via, Message: f.Reason, Pos: cmp.Or(owner.Pos, f.Entry, f.Pos)}
 	if f.Unreadable {
 		finding.Rule, finding.Pos = model.RuleUnreadable, cmp.Or(f.Pos, finding.Pos)
+		finding.Message, finding.Fix = "cannot be built: "+f.Reason, "Make it readable and bring it within the limits, or take it out of the build."
 	}
 	if f.File != "" && f.File != finding.File {
-		finding.Message = f.Pos.String() + ": " + f.Reason
+		finding.Message = fmt.Sprintf("%s: %s", f.Pos, f.Reason)
 		finding.Related = []model.Related{{Pos: f.Pos, Note: "where the build stops"}}
 	}
 	if len(r.Gaps) == 0 || f.Unreadable {

@@ -109,7 +109,7 @@ func TestFailures(t *testing.T) {
 				t.Fatal("the build succeeds")
 			}
 			finding := b.Build(t.Context(), b.request("top")).Report(nil).Findings[0]
-			got := finding.Pos.String() + " " + finding.Message
+			got := fmt.Sprint(finding.Pos, " ", finding.Message)
 			if !strings.Contains(got, test.want) || strings.Contains(got, "hunter2") || strings.Contains(got, "file-") {
 				t.Errorf("got %s", got)
 			}
@@ -176,6 +176,7 @@ func TestLimits(t *testing.T) {
 		fmt.Sprintf("transformers: [%q]", bomb),
 		"configurations: [x.yaml]\n-- top/x.yaml --\na: " + strings.Repeat("[", 300) + strings.Repeat("]", 300),
 		bomb,
+		"bases: [" + strings.Repeat("x.yaml, ", 1100) + "]\n-- top/x.yaml --\n" + strings.Repeat("---\n{kind: A, metadata: {name: a}}\n", 1000),
 		"bases: [../d0]\n" + diamonds + "-- d30/kustomization.yaml --\nresources: []",
 	} {
 		b := unpack(t, base+fields)

@@ -41,9 +41,10 @@ type planner struct {
 	attached []attachment
 	used     []string
 	isUsed   map[string]bool
-	repeats  int
-	gaps     []model.Unchecked
-	failure  *Failure
+	// repeats counts the layers whose kustomization was used before.
+	repeats, attachedSize int
+	gaps                  []model.Unchecked
+	failure               *Failure
 }
 
 func (b *Builder) newPlanner(ctx context.Context, files Tree) *planner {
@@ -109,7 +110,7 @@ func (p *planner) follow(l *layer) {
 			if base := p.enter(l, ref, entry.Path, false); base != nil {
 				l.resources = append(l.resources, resource{base: base})
 			}
-		case p.surveyed == nil:
+		case p.surveyed == nil && !p.tooLarge(l, ref):
 			var file resource
 			for _, m := range p.manifests(l, ref, entry) {
 				file.inputs = append(file.inputs, p.input(l, m))
@@ -137,7 +138,7 @@ func (p *planner) enter(parent *layer, ref, dir string, component bool) *layer {
 			return nil
 		}
 	}
-	if p.surveyed[dir] || p.ctx.Err() != nil || p.repeats > maxRepeats {
+	if p.surveyed[dir] || p.ctx.Err() != nil || p.tooLarge(parent, ref) {
 		return nil
 	}
 	if p.surveyed != nil {
@@ -162,9 +163,7 @@ func (p *planner) enter(parent *layer, ref, dir string, component bool) *layer {
 	if len(p.used) == known {
 		p.repeats++
 	}
-	if p.repeats > maxRepeats || len(p.inputs) > maxInputs {
-		p.repeats = maxRepeats + 1
-		p.fail(parent, at, "the build is past the limit of 10,000 repeated kustomizations or 1,000,000 objects", true)
+	if p.tooLarge(parent, ref) {
 		return nil
 	}
 	// Flux lets only the outermost kustomization be empty.
@@ -177,6 +176,23 @@ func (p *planner) enter(parent *layer, ref, dir string, component bool) *layer {
 	}
 	p.follow(l)
 	return l
+}
+
+// tooLarge fails the build at ref if it is past a limit.
+func (p *planner) tooLarge(l *layer, ref string) bool {
+	var limit string
+	switch {
+	case p.repeats > maxRepeats:
+		limit = "10,000 repeated kustomizations"
+	case len(p.inputs) > maxInputs:
+		limit = "1,000,000 objects"
+	case p.attachedSize > repo.MaxFileSize:
+		limit = "256 MiB of patches and generator files"
+	default:
+		return false
+	}
+	p.fail(l, l.at(ref), "the build is past the limit of "+limit, true)
+	return true
 }
 
 func (l *layer) join(ref string) string {

@@ -60,9 +60,12 @@ func (p *planner) pluginConfigs(l *layer, ref string) []Manifest {
 	var result Result
 	if top := inner.enter(l, ref, entry.Path, false); top != nil {
 		top.parent = nil
-		result = *inner.build(top)
+		if p.surveyed == nil {
+			result = *inner.build(top)
+		}
 	}
-	p.attached, p.used, p.repeats, p.gaps, p.failure = inner.attached, inner.used, inner.repeats, inner.gaps, inner.failure
+	inner.layers, inner.inputs = p.layers, p.inputs
+	*p = inner
 	if f := result.Failure; f != nil {
 		p.fail(l, f.Pos, f.Reason, f.Unreadable)
 	}
