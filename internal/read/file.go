@@ -7,10 +7,12 @@
 package read
 
 import (
+	"bytes"
 	"errors"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/clustervet/clustervet/internal/model"
 	"github.com/clustervet/clustervet/internal/repo"
@@ -65,6 +67,10 @@ func Failed(err error, source Source) Result {
 
 // File reads a file's bytes as `kubectl apply -f` would.
 func File(data []byte, source Source) Result {
+	// kubectl replaces what is not UTF-8, such as a Latin-1 comment. kustomize refuses it.
+	if source.Dialect == yamldoc.Kubectl && !utf8.Valid(data) {
+		data = bytes.ToValidUTF8(yamldoc.UTF8(data), []byte(string(utf8.RuneError)))
+	}
 	docs := yamldoc.Parse(data, source.Dialect)
 	if source.Given || !slices.ContainsFunc(docs, isBroken) {
 		return Objects(docs, source)

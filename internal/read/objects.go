@@ -108,7 +108,7 @@ func isEmptyList(body *tree.Node, ref model.Ref) bool {
 // isToolConfig recognises what has the shape of an object, but is read by a program and never applied.
 func isToolConfig(body *tree.Node, ref model.Ref) bool {
 	local := body.Get("metadata", "annotations", "config.kubernetes.io/local-config")
-	return strings.HasSuffix(ref.Group(), "config.k8s.io") || ref.Group() == "kubeadm.k8s.io" ||
+	return strings.HasSuffix(ref.Group(), "config.k8s.io") || ref.Group() == "kubeadm.k8s.io" || ref.Group() == "audit.k8s.io" ||
 		ref.APIVersion == "v1" && ref.Kind == "Config" ||
 		local != nil && !local.IsUnknown() && local.Text != "false"
 }

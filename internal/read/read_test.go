@@ -277,3 +277,20 @@ func FuzzFile(f *testing.F) {
 		}
 	})
 }
+
+func TestLatin1IsReadAsKubectlReadsIt(t *testing.T) {
+	const text = "# caf\xe9\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: {b: caf\xe9}\n"
+	if got := only(t, text).Body.Str("data", "b"); got != "caf\ufffd" {
+		t.Errorf("got %q", got)
+	}
+	if got := File([]byte(text), Source{Dialect: yamldoc.Kustomize}); len(got.Findings) != 1 || len(got.Objects) != 0 {
+		t.Errorf("for kustomize: got %+v", got)
+	}
+}
+
+func TestAuditPolicyIsNoObject(t *testing.T) {
+	got := File([]byte("apiVersion: audit.k8s.io/v1\nkind: Policy\nmetadata: {creationTimestamp: null}\n"), Source{})
+	if len(got.Findings) != 0 || len(got.Documents) != 1 {
+		t.Errorf("got %+v", got)
+	}
+}
