@@ -49,17 +49,19 @@ func TestWhatIsKnownStaysKnown(t *testing.T) {
 		`[local.ping, local.missing, data.a.b.c, timestamp(), uuid(), terraform.workspace]`: "[? ? ? ? ? ?]",
 		`{a = 1, b = {}.missing, c = "x${null}"}`:                                           "{a:1 b:? c:?}",
 		`{(var.u) = 1}`: "?",
-		`[var.u ? 1 : 1, var.u ? 1 : 2, true ? 1 : var.u]`:                               "[1 ? 1]",
-		`[var.u && false, var.u || true, var.u && true]`:                                 "[false true ?]",
-		`[var.u == 1, "a${var.u}" == "b", upper("a${var.u}")]`:                           "[? ? ?]",
-		`merge({a = var.u}, {b = 2})`:                                                    "{a:? b:2}",
-		`merge(var.u, {b = 2})`:                                                          "?",
-		`[lookup({a = 1, b = var.u}, "a"), length([var.u]), keys({a = var.u})]`:          "[1 1 ['a']]",
-		`[contains([var.u, 1], 1), contains([var.u], 1), length(toset([var.u, "a"]))]`:   "[true ? ?]",
-		`[flatten([var.text, ["a"]]), flatten([var.u])]`:                                 "[[? 'a'] ?]",
-		`[tomap({a = "x", b = var.u}), tolist([1, "a", var.u])[1]]`:                      "[{a:'x' b:?} 'a']",
-		`[[for x in [1, var.u] : x], [for x in [1] : x if var.u]]`:                       "[[1 ?] ?]",
-		`[try(var.u.a, 1), try(timestamp(), 1), try({a = var.u, b = 1}, 2), can(var.u)]`: "[? ? {a:? b:1} ?]",
+		`[var.u ? 1 : 1, var.u ? 1 : 2, true ? 1 : var.u]`:                                                       "[1 ? 1]",
+		`[var.u && false, var.u || true, var.u && true]`:                                                         "[false true ?]",
+		`[var.u == 1, "a${var.u}" == "b", upper("a${var.u}")]`:                                                   "[? ? ?]",
+		`merge({a = var.u}, {b = 2})`:                                                                            "{a:? b:2}",
+		`merge(var.u, {b = 2})`:                                                                                  "?",
+		`[lookup({a = 1, b = var.u}, "a"), length([var.u]), keys({a = var.u})]`:                                  "[1 1 ['a']]",
+		`[contains([var.u, 1], 1), contains([var.u], 1), length(toset([var.u, "a"]))]`:                           "[true ? ?]",
+		`[for x in ["a", "b", 1] : [contains(toset(["a", "1"]), x), contains(toset(["a", var.text]), x)]]`:       "[[true true] [false ?] [false false]]",
+		`["1" ? "y" : "n", "false" ? "y" : "n", try("yes" ? 1 : 2, 0), try(1 ? 1 : 2, 0), try(null ? 1 : 2, 0)]`: "['y' 'n' 0 0 0]",
+		`[flatten([var.text, ["a"]]), flatten([var.u])]`:                                                         "[[? 'a'] ?]",
+		`[tomap({a = "x", b = var.u}), tolist([1, "a", var.u])[1]]`:                                              "[{a:'x' b:?} 'a']",
+		`[[for x in [1, var.u] : x], [for x in [1] : x if var.u]]`:                                               "[[1 ?] ?]",
+		`[try(var.u.a, 1), try(timestamp(), 1), try({a = var.u, b = 1}, 2), can(var.u)]`:                         "[? ? {a:? b:1} ?]",
 
 		`[aws_db_instance.db.engine, aws_db_instance.db.tags.team, try(aws_db_instance.db.address, "none")]`: "['postgres' 'shop' ?]",
 		`[for ns in kubernetes_namespace_v1.each : [ns.id, try(ns.metadata[0].uid, "none")]]`:                "[['ns-a' ?] ['ns-b' ?]]",
@@ -89,6 +91,15 @@ func TestWhatIsKnownStaysKnown(t *testing.T) {
 	} {
 		same(t, expr, renderArchive(t, declarations+probe(expr)).probed(), want)
 	}
+}
+
+func TestSearchingASetIsOneStep(t *testing.T) {
+	got := renderArchive(t, `locals {
+  names = flatten([for a in range(10) : [for b in range(500) : "${a}-${b}"]])
+  most  = setsubtract(local.names, ["0-0"])
+}`+probe(`[for name in local.names : [name, length(local.most)] if !contains(local.most, name)]`))
+	got.wantTrouble()
+	same(t, "names", got.probed(), "[['0-0' 4999]]")
 }
 
 func TestFiles(t *testing.T) {

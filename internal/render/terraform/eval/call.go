@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/clustervet/clustervet/internal/model"
 	"github.com/clustervet/clustervet/internal/render/terraform/funcs"
 	"github.com/clustervet/clustervet/internal/render/terraform/syntax"
 	"github.com/clustervet/clustervet/internal/render/terraform/value"
@@ -150,18 +151,27 @@ func (s scope) fileSet(dir string, glob cty.Value) cty.Value {
 	if len(found) == 0 {
 		return cty.SetValEmpty(cty.String)
 	}
-	return cty.SetVal(found)
+	return value.Listed(cty.SetVal(found))
+}
+
+type templateFile struct {
+	expr hclsyntax.Expression
+	err  *syntax.Error
 }
 
 func (s scope) template(path string, data []byte, vars cty.Value) cty.Value {
 	if s.templates >= maxTemplates {
 		panic(value.Limit("template files render one another more deeply than the limit of 32 levels"))
 	}
-	expr := s.Sources.templates.Get(path, func() hclsyntax.Expression {
-		expr, _ := syntax.Template(data)
-		return expr
+	parsed := s.Sources.templates.Get(path, func() (t templateFile) {
+		t.expr, t.err = syntax.Template(data)
+		return t
 	})
-	if expr == nil || vars.IsKnown() && !value.IsMap(vars) {
+	if parsed.err != nil && parsed.err.Limit {
+		s.refuse(model.Pos{File: s.repo.Display(path), Line: parsed.err.Line}, value.Limit(parsed.err.Msg))
+		return value.Unknown
+	}
+	if parsed.err != nil || vars.IsKnown() && !value.IsMap(vars) {
 		return s.fail()
 	}
 	inner := scope{run: s.run, host: s.host, templates: s.templates + 1}
@@ -171,8 +181,8 @@ func (s scope) template(path string, data []byte, vars cty.Value) cty.Value {
 	}
 	if !vars.IsKnown() {
 		// Each name is unknown then, and the text around them is still there.
-		v, _ := inner.attempt(expr)
+		v, _ := inner.attempt(parsed.expr)
 		return v
 	}
-	return inner.eval(expr)
+	return inner.eval(parsed.expr)
 }

@@ -212,12 +212,14 @@ func (s scope) truth(v cty.Value) (holds, known bool) {
 	if !v.IsKnown() {
 		return false, false
 	}
-	text, _ := value.Text(v)
-	if text != "true" && text != "false" {
+	if v = value.Bare(v); v.Type() != cty.Bool {
+		v, _ = s.budget.Convert(v, cty.Bool)
+	}
+	if !v.IsKnown() || v.IsNull() {
 		s.fail()
 		return false, false
 	}
-	return text == "true", true
+	return v.True(), true
 }
 
 func (s scope) conditional(e *hclsyntax.ConditionalExpr) cty.Value {
@@ -296,7 +298,7 @@ func (s scope) comprehension(e *hclsyntax.ForExpr) cty.Value {
 	if !value.Countable(coll) {
 		return s.must(value.Unknown, !coll.IsKnown() || value.IsList(coll))
 	}
-	return value.Derived(s.loop(e, value.Bare(coll)), coll)
+	return value.Derived(s.loop(e, value.Nonsensitive(coll)), coll)
 }
 
 func (s scope) loop(e *hclsyntax.ForExpr, coll cty.Value) cty.Value {

@@ -29,7 +29,7 @@ type Sources struct {
 	generated work.Memo[string, *file]
 	modules   work.Memo[string, *module]
 	units     work.Memo[string, *unit]
-	templates work.Memo[string, hclsyntax.Expression]
+	templates work.Memo[string, templateFile]
 }
 
 // New returns the sources of a repository.

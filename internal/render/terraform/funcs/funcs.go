@@ -63,13 +63,14 @@ func Library(f function.Function) Func {
 			if !ok {
 				return value.Unknown, false
 			}
-			plain[i], sensitive = arg, sensitive || secret
+			plain[i], sensitive = value.Bare(arg), sensitive || secret
 		}
 		out, err := f.Call(plain)
 		if err != nil {
 			// cty also refuses some arguments only because their type is not known yet.
 			return value.Unknown, !cty.TupleVal(plain).IsWhollyKnown()
 		}
+		out = value.Listed(out)
 		b.Weigh(out)
 		if sensitive {
 			out = value.Sensitive(out)

@@ -42,6 +42,9 @@ func position(b *value.Budget, list, item cty.Value) (at int, sure bool) {
 }
 
 func contains(b *value.Budget, args []cty.Value) (cty.Value, bool) {
+	if has, sure := value.SetHas(args[0], args[1]); sure {
+		return cty.BoolVal(has), true
+	}
 	if at, sure := position(b, args[0], args[1]); at >= 0 || sure {
 		return cty.BoolVal(at >= 0), value.IsList(args[0])
 	}

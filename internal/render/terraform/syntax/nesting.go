@@ -104,9 +104,9 @@ func measure(tokens hclsyntax.Tokens) *Error {
 		last = kind
 		switch top := open[len(open)-1]; {
 		case top.depth+directives > MaxNesting:
-			return &Error{token.Range.Start.Line, fmt.Sprintf("nesting is deeper than the limit of %d levels", MaxNesting)}
+			return &Error{token.Range.Start.Line, fmt.Sprintf("nesting is deeper than the limit of %d levels", MaxNesting), true}
 		case top.chain > maxChain:
-			return &Error{token.Range.Start.Line, "one expression has more operators than the limit of 10,000"}
+			return &Error{token.Range.Start.Line, "one expression has more operators than the limit of 10,000", true}
 		}
 	}
 	return nil

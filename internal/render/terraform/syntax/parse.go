@@ -16,6 +16,8 @@ import (
 type Error struct {
 	Line int
 	Msg  string
+	// Limit is set if the text may be valid, but is past a limit.
+	Limit bool
 }
 
 func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Msg) }
@@ -55,7 +57,7 @@ func Template(src []byte) (hclsyntax.Expression, *Error) {
 func parse(src []byte, lex lexer, run func(src []byte) (hclsyntax.Node, hcl.Diagnostics)) (node hclsyntax.Node, reads []hclsyntax.Expression, err *Error) {
 	defer func() {
 		if recover() != nil {
-			node, reads, err = nil, nil, &Error{1, "the HCL parser failed on it"}
+			node, reads, err = nil, nil, &Error{Line: 1, Msg: "the HCL parser failed on it"}
 		}
 	}()
 	// Lexing is half the cost of parsing. A short text with too few brackets and operators to
@@ -63,12 +65,10 @@ func parse(src []byte, lex lexer, run func(src []byte) (hclsyntax.Node, hcl.Diag
 	harmless := len(src) <= firstLook/2 && punctuation(src) <= maxChain
 	if !harmless {
 		tokens, err := checkNesting(src, lex)
-		if err == nil {
-			src, err = cutTexts(src, tokens)
-		}
 		if err != nil {
 			return nil, nil, err
 		}
+		src = joinTexts(src, tokens, longText)
 	}
 	node, diags := run(src)
 	var seen survey
@@ -86,6 +86,9 @@ func parse(src []byte, lex lexer, run func(src []byte) (hclsyntax.Node, hcl.Diag
 	return node, seen.reads, nil
 }
 
+// sourceRange is how a diagnostic names another place in a file that has no name.
+var sourceRange = regexp.MustCompile(`\B:(\d+),\d+-[\d,]*\d`)
+
 func describe(diags hcl.Diagnostics) *Error {
 	first := diags[0]
 	line := 1
@@ -95,15 +98,16 @@ func describe(diags hcl.Diagnostics) *Error {
 	msg := strings.ToLower(first.Summary[:1]) + first.Summary[1:]
 	// A detail may quote the text, which may be a password; short quotes are punctuation.
 	detail, _, _ := strings.Cut(first.Detail, "\n")
+	detail = sourceRange.ReplaceAllString(detail, "line $1")
 	for i, part := range strings.Split(detail, `"`) {
 		if i%2 == 1 && len(part) > 2 {
-			return &Error{line, msg}
+			return &Error{Line: line, Msg: msg}
 		}
 	}
 	if detail, _, _ = strings.Cut(detail, ". "); detail != "" {
 		msg += ": " + strings.ToLower(detail[:1]) + strings.TrimSuffix(detail[1:], ".")
 	}
-	return &Error{line, msg}
+	return &Error{Line: line, Msg: msg}
 }
 
 // survey finds the depth of a tree and the files that it names.

@@ -2,11 +2,14 @@ package syntax
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
 )
 
 // shapes nest n levels deep, each in its own way.
@@ -50,30 +53,58 @@ func TestBreadthIsNotDepth(t *testing.T) {
 	}
 }
 
-func TestCuttingKeepsTheText(t *testing.T) {
-	lines := []string{"    plain", "", "  ", "      cost $", "    100%", "    $${not} %%{this}", "    é\r", `    ${~ "x" ~}  `}
-	var body strings.Builder
-	for i := range 6000 {
-		line := lines[i%(len(lines)-1)]
-		if i%67 == 66 && i > 2000 {
-			line = lines[len(lines)-1]
-		}
-		body.WriteString(line + "\n")
+func TestJoiningKeepsTextAndLines(t *testing.T) {
+	bits := []string{
+		" ", "  ", "\t", "\n", "\n  ", "\n    ", "\r\n  ", "é", "word", "$", "%", "$x", "$${a}", "%%{a}", "$${~", `\\`, `\"`, "*/", "~",
+		`${"x"}`, `${~ "x"}`, `${"x" ~}`, "${\n1\n}", "%{if true}a%{endif}", "%{~ for x in [1, 2] ~}\n  ${x}\n  %{ endfor ~}", "${<<-IN\n  in\n   ner\n  IN\n}",
 	}
-	src := []byte("a = <<-EOT\n" + body.String() + "    EOT\nb = 1\n")
-	got, err := Parse(src)
+	read := func(src []byte) (string, bool) {
+		file, diags := hclsyntax.ParseConfig(src, "", hcl.InitialPos)
+		if diags.HasErrors() {
+			return diags.Error(), false
+		}
+		attrs := file.Body.(*hclsyntax.Body).Attributes
+		v, _ := attrs["a"].Expr.Value(nil)
+		text, _ := convert.Convert(v, cty.String)
+		return fmt.Sprintf("%#v, then line %d", text, attrs["b"].SrcRange.Start.Line), true
+	}
+	random, valid := rand.New(rand.NewPCG(1, 2)), 0
+	for range 1000 {
+		var body string
+		for range 1 + random.IntN(10) {
+			body += bits[random.IntN(len(bits))]
+		}
+		for _, form := range []string{"a = <<-X\n   %s\n  X\nb = 1\n", "a = <<-X\n%s\nX\nb = 1\n", "a = <<X\n%s\nX\nb = 1\n", "a = \"%s\"\nb = 1\n"} {
+			src := fmt.Appendf(nil, form, body)
+			want, ok := read(src)
+			if !ok {
+				continue
+			}
+			valid++
+			tokens, _ := hclsyntax.LexConfig(src, "", hcl.InitialPos)
+			if got, _ := read(joinTexts(src, tokens, 0)); got != want {
+				t.Fatalf("%q: got %s, want %s", src, got, want)
+			}
+		}
+	}
+	if valid < 2000 {
+		t.Errorf("only %d texts were valid", valid)
+	}
+}
+
+func TestLongTemplate(t *testing.T) {
+	expr, err := Template([]byte("\ufeff" + strings.Repeat("  \"$x\" 5% ${1}\n", 30_000)))
 	if err != nil {
 		t.Fatal(err)
 	}
-	plain, _ := hclsyntax.ParseConfig(src, "", hcl.InitialPos)
-	want := plain.Body.(*hclsyntax.Body).Attributes
-	gotText, _ := got.Body.Attributes["a"].Expr.Value(nil)
-	wantText, _ := want["a"].Expr.Value(nil)
-	if gotText.AsString() != wantText.AsString() || got.Body.Attributes["b"].SrcRange.Start.Line != want["b"].SrcRange.Start.Line {
-		t.Error("cutting changed the text or the lines")
+	if got, _ := expr.Value(nil); got.AsString() != strings.Repeat("  \"$x\" 5% 1\n", 30_000) {
+		t.Errorf("got %.40q", got.AsString())
 	}
-	if parts := func(a *hclsyntax.Attribute) int { return len(a.Expr.(*hclsyntax.TemplateExpr).Parts) }; parts(got.Body.Attributes["a"]) <= parts(want["a"]) {
-		t.Error("the text was not cut")
+}
+
+func TestErrorNamesTheEarlierLine(t *testing.T) {
+	if _, err := Parse([]byte("\na = 1\na = 2\n")); err == nil || !strings.HasSuffix(err.Msg, "already set at line 2") {
+		t.Errorf("got %v", err)
 	}
 }
 
@@ -115,7 +146,7 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, src string) {
 		tokens, err := checkNesting([]byte(src), hclsyntax.LexConfig)
 		if err == nil {
-			_, _ = cutTexts([]byte(src), tokens)
+			joinTexts([]byte(src), tokens, 0)
 		}
 		if file, err := Parse([]byte(src)); (file == nil) == (err == nil) || err != nil && (err.Line < 1 || err.Msg == "") {
 			t.Errorf("got %v and %v", file, err)

@@ -38,12 +38,12 @@ func (b *Budget) Spend(steps int) {
 // a vast one; weigh a value before anything walks it.
 func (b *Budget) Weigh(v cty.Value) { b.weigh(v, 0) }
 
-// Visit spends what it takes to go through a collection: cty sorts a set each time.
+// Visit spends what it takes to go through a collection: cty sorts a set each time, unless it is Listed.
 func (b *Budget) Visit(v cty.Value) {
-	if v = Bare(v); IsList(v) && v.Type().IsSetType() {
-		b.Spend(setCost * v.LengthInt())
+	if IsList(v) && v.Type().IsSetType() && membersOf(v) == nil {
+		b.Spend(setCost * Bare(v).LengthInt())
 	} else if IsList(v) {
-		b.Spend(v.LengthInt() / 4)
+		b.Spend(Bare(v).LengthInt() / 4)
 	}
 }
 
@@ -83,6 +83,7 @@ func (b *Budget) weigh(v cty.Value, depth int) {
 		b.Spend(len(text) / BytesPerStep)
 		return
 	}
+	marked := v
 	switch v = Bare(v); {
 	case v.IsNull() || v.Type() == cty.Bool:
 	case v.Type() == cty.String:
@@ -103,8 +104,8 @@ func (b *Budget) weigh(v cty.Value, depth int) {
 			b.weigh(v.Index(i), depth+1)
 		}
 	default:
-		b.Visit(v)
-		for _, item := range v.Elements() {
+		b.Visit(marked)
+		for _, item := range elements(marked) {
 			b.weigh(item, depth+1)
 		}
 	}

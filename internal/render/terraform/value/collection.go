@@ -22,6 +22,9 @@ func IsList(v cty.Value) bool {
 // Countable reports whether v is a collection whose keys are known.
 // In a set, an unknown item may equal another.
 func Countable(v cty.Value) bool {
+	if m := membersOf(v); m != nil {
+		return m.known
+	}
 	return IsMap(v) || IsList(v) && (!v.Type().IsSetType() || v.IsWhollyKnown())
 }
 
@@ -32,7 +35,7 @@ func Items(v cty.Value) iter.Seq2[cty.Value, cty.Value] {
 			return
 		}
 		sensitive, set := IsSensitive(v), v.Type().IsSetType()
-		for key, item := range Bare(v).Elements() {
+		for key, item := range elements(v) {
 			if sensitive {
 				item = Sensitive(item)
 			}
@@ -131,7 +134,7 @@ func (b *Budget) convert(v cty.Value, want cty.Type) (cty.Value, bool) {
 func (b *Budget) convertItems(v cty.Value, want cty.Type) (cty.Value, bool) {
 	var keys []string
 	var items []cty.Value
-	for key, item := range Items(Bare(v)) {
+	for key, item := range Items(Nonsensitive(v)) {
 		b.Weigh(item)
 		item, ok := b.Convert(item, want.ElementType())
 		if !ok {
@@ -165,7 +168,7 @@ func (b *Budget) convertItems(v cty.Value, want cty.Type) (cty.Value, bool) {
 		out = cty.MapVal(fields)
 	case want.IsSetType():
 		b.Spend(setCost * len(items))
-		out = Narrow(cty.SetVal(items))
+		out = Listed(Narrow(cty.SetVal(items)))
 	default:
 		out = cty.ListVal(items)
 	}
