@@ -48,7 +48,7 @@ func (l *loader) assemble(v *view, c grown) *model.Cluster {
 	for _, r := range c.roots {
 		overlays = append(overlays, l.content(r, v.config).Overlays...)
 	}
-	cluster.Objects = overlay(cluster.Objects, overlays)
+	cluster.Objects = overlay(cluster.Objects, overlays, c.Releases)
 	for i, o := range cluster.Objects {
 		var mistyped []model.Finding
 		cluster.Objects[i], mistyped = read.CheckTemplates(o, v.config.PodSecurity.Templates)
@@ -89,7 +89,7 @@ func notFollowed(o *model.Object) (model.Unchecked, bool) {
 }
 
 // overlay merges labels and annotations that Terraform manages into the objects that they are for.
-func overlay(objects, overlays []*model.Object) []*model.Object {
+func overlay(objects, overlays []*model.Object, releases []*model.Release) []*model.Object {
 	if len(overlays) == 0 {
 		return objects
 	}
@@ -97,10 +97,14 @@ func overlay(objects, overlays []*model.Object) []*model.Object {
 	for i, o := range objects {
 		places[o.ID()] = i
 	}
+	created := map[string]bool{"default": true}
+	for _, release := range releases {
+		created[release.Namespace] = created[release.Namespace] || release.CreateNamespace
+	}
 	for _, over := range overlays {
 		i, found := places[over.ID()]
 		if !found {
-			if over.Is("", "Namespace") && (over.Name == "default" || strings.HasPrefix(over.Name, "kube-")) {
+			if over.Is("", "Namespace") && (created[over.Name] || strings.HasPrefix(over.Name, "kube-")) {
 				places[over.ID()], objects = len(objects), append(objects, over)
 			}
 			continue

@@ -167,7 +167,11 @@ func (l *loader) findModules(v *view, paths []string) []*root {
 		return nil
 	}
 	var modules []*root
-	for _, path := range l.terraform.Roots(l.ctx, v.listing.Files, paths) {
+	roots, used := l.terraform.Roots(l.ctx, v.listing.Files, paths)
+	for _, file := range used {
+		v.read[file] = true
+	}
+	for _, path := range roots {
 		modules = append(modules, &root{kind: terraformRoot, path: path})
 	}
 	for _, c := range work.Map(modules, func(r *root) *content { return l.content(r, v.config) }) {

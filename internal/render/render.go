@@ -13,8 +13,9 @@ import (
 // its methods may be called from several goroutines.
 type Renderer interface {
 	// Roots picks, from the files in view, the folders and files that are applied
-	// by themselves. paths are the PATHs as the user gave them.
-	Roots(ctx context.Context, files, paths []string) []string
+	// by themselves. paths are the PATHs as the user gave them. used are files that
+	// belong to something that is no root, and are therefore no roots either.
+	Roots(ctx context.Context, files, paths []string) (roots, used []string)
 	// Render gives what applying root sends to a cluster with that config.
 	// Trouble with the input is part of the result.
 	Render(ctx context.Context, root string, cfg *config.Config) Result

@@ -39,7 +39,13 @@ func IsKustomization(name string) bool {
 }
 
 // IsTerraform reports whether a file of this name is Terraform's or Terragrunt's.
-func IsTerraform(name string) bool { return filepath.Ext(name) == ".tf" || name == "terragrunt.hcl" }
+func IsTerraform(name string) bool { return IsModuleFile(name) || name == "terragrunt.hcl" }
+
+// IsModuleFile reports whether a file of this name is part of a Terraform or OpenTofu module.
+func IsModuleFile(name string) bool {
+	ext := filepath.Ext(strings.TrimSuffix(name, ".json"))
+	return ext == ".tf" || ext == ".tofu"
+}
 
 // IsData reports whether the name is that of a YAML or JSON file.
 func IsData(name string) bool {

@@ -18,6 +18,7 @@ type excuse struct{ why, fix string }
 var (
 	excuseDependency  = excuse{"a dependency is missing", fixChart}
 	excuseValues      = excuse{"some of its values are unknown", fixValues}
+	excuseName        = excuse{"its name or namespace is unknown", fixValues}
 	excuseLookup      = excuse{"its chart looks up objects in the cluster", "Set the values that the chart would look up."}
 	excuseAPI         = excuse{"its chart needs an API that nothing in view installs", "List the API's group in flux.preinstalled or flux.provides."}
 	excuseLimit       = excuse{"its templates run too long", "Shorten the chart's loops."}

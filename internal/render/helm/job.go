@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"helm.sh/helm/v4/pkg/chart/common"
@@ -79,6 +80,8 @@ func (j *job) excuse(ctx context.Context, out *outcome) excuse {
 		return excuseDependency
 	case j.install.ValuesMissing || j.install.Values.HasUnknown():
 		return excuseValues
+	case strings.Contains(j.install.Name+j.install.Namespace, "${"):
+		return excuseName
 	case out.lookedUp:
 		return excuseLookup
 	case errors.Is(out.failure, errOutput):

@@ -54,7 +54,8 @@ func renderArchive(t testing.TB, archive string) rendered {
 
 func renderRepo(t testing.TB, r *repo.Repo, cfg *config.Config) rendered {
 	out, renderer := rendered{t: t}, New(r)
-	for _, root := range renderer.Roots(t.Context(), r.List(r.Paths, repo.Filter{}).Files, r.Paths) {
+	roots, _ := renderer.Roots(t.Context(), r.List(r.Paths, repo.Filter{}).Files, r.Paths)
+	for _, root := range roots {
 		result := renderer.Render(t.Context(), root, cfg)
 		out.roots = append(out.roots, r.Display(root))
 		out.Add(result.Output)

@@ -196,6 +196,22 @@ func TestOverrideFile(t *testing.T) {
 	same(t, "place", got.object("Namespace/new").At(tree.Path{"metadata", "name"}).String(), "main.tf:2")
 }
 
+func TestOpenTofuFiles(t *testing.T) {
+	got := renderArchive(t, namespace(`"replaced"`)+"-- main.tofu --\n"+namespace(`"tofu"`)+"-- alone/a.tofu --\n"+namespace(`"old"`)+"-- alone/override.tofu --\n"+namespace(`"new"`))
+	same(t, "objects", got.names(), []string{"Namespace/tofu", "Namespace/new"})
+}
+
+func TestJSONSyntaxIsUncheckedWhereItMatters(t *testing.T) {
+	renderArchive(t, `
+-- cloud/main.tf.json --
+{"resource": {"aws_instance": {"web": {}}}}
+-- cluster/main.tf.json --
+{"resource": {"kubernetes_namespace": {"shop": {}}}}
+-- modules/idle/main.tf.json --
+{"resource": {"kubernetes_namespace": {"shop": {}}}}
+`).wantTrouble("unchecked cluster/main.tf.json:1 .*JSON syntax")
+}
+
 func TestFilesThatAreNamedAreUsed(t *testing.T) {
 	got := renderArchive(t, `
 resource "kubectl_manifest" "off" {
@@ -300,26 +316,30 @@ func TestLimits(t *testing.T) {
 	doubling := func(format string) string {
 		return "locals {\nl0 = \"x\"\n" + repeat(80, format) + "}" + probe("local.l80")
 	}
+	deep := "a: " + strings.Repeat("[", 300) + strings.Repeat("]", 300)
 	counted := func(n string) string {
 		return "resource \"kubernetes_config_map\" \"c\" {\n  count = " + n + "\n  metadata { name = count.index }\n}\n"
 	}
 	for name, c := range map[string]struct{ archive, want string }{
-		"count":        {counted("1000000000"), "main.tf:5: .*instances than the limit of 100,000"},
-		"vast count":   {counted("1e30"), "limit of 100,000"},
-		"nested count": {"module \"m\" {\nsource = \"./m\"\ncount = 1000\n}\n-- m/main.tf --\n" + counted("1000"), "limit of 100,000"},
-		"self call":    {`module "again" { source = "./" }`, "main.tf:4: module.again calls .* limit of 32"},
-		"circle":       {"module \"m\" { source = \"./m\" }\n-- m/main.tf --\nmodule \"up\" { source = \"../\" }", "m/main.tf:1: .* limit of 32"},
-		"deep modules": {"module \"m\" { source = \"./m0\" }\n" + repeat(40, "-- m%[2]d/main.tf --\nmodule \"m\" { source = \"../m%[1]d\" }\n"), "m31/main.tf:1: .*limit of 32"},
-		"range":        {probe("range(1e9)"), "range .*limit of 100,000"},
-		"setproduct":   {probe("setproduct(range(1000), range(1000), range(1000))"), "setproduct .*limit of 100,000"},
-		"loops":        {"locals { r = range(1000) }" + probe("[for a in local.r : [for b in local.r : [for c in local.r : 1]]]"), "limit of 2,000,000 steps"},
-		"shared lists": {doubling("l%[1]d = [local.l%[2]d, local.l%[2]d]\n"), "limit of .*steps"},
-		"long strings": {doubling("l%[1]d = \"${local.l%[2]d}${local.l%[2]d}\"\n"), "limit of .*steps"},
-		"references":   {"locals {\nl0 = 1\n" + repeat(31_000, "l%[1]d = local.l%[2]d\n") + "}" + probe("local.l31000"), "limit of 30,000"},
-		"padding":      {probe(`format("%999999999s", "")`), "limit of 2,000,000 steps"},
-		"indent":       {probe(`indent(999999999999, "a\nb")`), "limit of 2,000,000 steps"},
-		"number":       {probe(`1e99999999 % 3`), "limit of 4,096 bits"},
-		"template":     {probe(`templatefile("t", {})`) + "-- t --\n${templatefile(\"t\", {})}", "limit of 32"},
+		"count":           {counted("1000000000"), "main.tf:5: .*instances than the limit of 100,000"},
+		"vast count":      {counted("1e30"), "limit of 100,000"},
+		"nested count":    {"module \"m\" {\nsource = \"./m\"\ncount = 1000\n}\n-- m/main.tf --\n" + counted("1000"), "limit of 100,000"},
+		"self call":       {`module "again" { source = "./" }`, "main.tf:4: module.again calls .* limit of 32"},
+		"circle":          {"module \"m\" { source = \"./m\" }\n-- m/main.tf --\nmodule \"up\" { source = \"../\" }", "m/main.tf:1: .* limit of 32"},
+		"deep modules":    {"module \"m\" { source = \"./m0\" }\n" + repeat(40, "-- m%[2]d/main.tf --\nmodule \"m\" { source = \"../m%[1]d\" }\n"), "m31/main.tf:1: .*limit of 32"},
+		"range":           {probe("range(1e9)"), "range .*limit of 100,000"},
+		"setproduct":      {probe("setproduct(range(1000), range(1000), range(1000))"), "setproduct .*limit of 100,000"},
+		"loops":           {"locals { r = range(1000) }" + probe("[for a in local.r : [for b in local.r : [for c in local.r : 1]]]"), "limit of 2,000,000 steps"},
+		"shared lists":    {doubling("l%[1]d = [local.l%[2]d, local.l%[2]d]\n"), "limit of .*steps"},
+		"long strings":    {doubling("l%[1]d = \"${local.l%[2]d}${local.l%[2]d}\"\n"), "limit of .*steps"},
+		"references":      {"locals {\nl0 = 1\n" + repeat(31_000, "l%[1]d = local.l%[2]d\n") + "}" + probe("local.l31000"), "limit of 30,000"},
+		"padding":         {probe(`format("%999999999s", "")`), "limit of 2,000,000 steps"},
+		"indent":          {probe(`indent(999999999999, "a\nb")`), "limit of 2,000,000 steps"},
+		"number":          {probe(`1e99999999 % 3`), "limit of 4,096 bits"},
+		"template":        {probe(`templatefile("t", {})`) + "-- t --\n${templatefile(\"t\", {})}", "limit of 32"},
+		"deep template":   {probe(`templatefile("t", {})`) + "-- t --\n\n${" + strings.Repeat("[", 300), "t:2: .*limit of 256"},
+		"deep yamldecode": {probe(`yamldecode("` + deep + `")`), "limit of 256"},
+		"deep yaml_body":  {`resource "kubectl_manifest" "m" { yaml_body = "` + deep + `" }`, "limit of 256"},
 		"dynamic blocks": {"locals { r = range(1000) }\nresource \"kubernetes_pod\" \"p\" {\nmetadata { name = \"p\" }\n" +
 			strings.Repeat("dynamic \"a\" {\nfor_each = local.r\ncontent {\n", 3) + strings.Repeat("}\n", 7), "limit of"},
 	} {

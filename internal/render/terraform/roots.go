@@ -14,7 +14,8 @@ import (
 
 // Roots returns the folders that no module in view calls. It also returns the files
 // that cannot be parsed and that no root uses, for Render to report.
-func (t *Renderer) Roots(ctx context.Context, files, paths []string) []string {
+// A manifest that a module names is used, even if nothing calls that module.
+func (t *Renderer) Roots(ctx context.Context, files, paths []string) (roots, used []string) {
 	files = slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !repo.IsTerraform(filepath.Base(file)) })
 	var dirs []string
 	g := graph{calls: map[string][]string{}, hasModule: map[string]bool{}, given: map[string]bool{}, included: map[string]bool{}, hasSource: map[string]bool{}}
@@ -23,7 +24,7 @@ func (t *Renderer) Roots(ctx context.Context, files, paths []string) []string {
 		if _, seen := g.hasModule[dir]; !seen {
 			dirs = append(dirs, dir)
 		}
-		g.hasModule[dir] = g.hasModule[dir] || filepath.Ext(file) == ".tf"
+		g.hasModule[dir] = g.hasModule[dir] || repo.IsModuleFile(file)
 	}
 	for _, path := range slices.Concat(paths, t.repo.Paths) {
 		if repo.IsTerraform(filepath.Base(path)) {
@@ -35,7 +36,7 @@ func (t *Renderer) Roots(ctx context.Context, files, paths []string) []string {
 		next = g.add(next, work.Map(next, t.outline))
 	}
 
-	roots := g.starts(dirs, func(dir string) bool {
+	roots = g.starts(dirs, func(dir string) bool {
 		return g.hasModule[dir] && (g.given[dir] || !t.underModules(dir))
 	})
 	reached := g.reach(roots)
@@ -45,7 +46,11 @@ func (t *Renderer) Roots(ctx context.Context, files, paths []string) []string {
 		}
 	}
 	slices.Sort(roots)
-	return roots
+	others := slices.DeleteFunc(dirs, func(dir string) bool {
+		_, isRoot := slices.BinarySearch(roots, dir)
+		return isRoot
+	})
+	return roots, slices.Concat(work.Map(others, func(dir string) []string { return t.sources.Named(ctx, dir) })...)
 }
 
 // outline makes a root of a folder that causes a panic, so that Render reports it.

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/clustervet/clustervet/internal/model"
+	"github.com/clustervet/clustervet/internal/repo"
 )
 
 // module is the declarations of a folder.
@@ -17,7 +18,7 @@ type module struct {
 	files []*file
 	// err is why the folder cannot be listed.
 	err error
-	// skipped are the files that are not evaluated.
+	// skipped are the files that are encrypted.
 	skipped []model.Unchecked
 	// blocks are keyed as references spell them: var.x, module.x, TYPE.x; and output.x, provider.x[.alias].
 	blocks map[string]*block
@@ -103,11 +104,12 @@ func (s *Sources) declare(dir string, w workspace) *module {
 	m := &module{dir: dir, blocks: map[string]*block{}, locals: map[string]attribute{}}
 	var overrides []*file
 	for _, name := range slices.Sorted(maps.Keys(w)) {
+		stem := strings.TrimSuffix(name, filepath.Ext(name))
+		// OpenTofu reads main.tofu in the place of main.tf.
+		_, replaced := w[stem+".tofu"]
 		switch {
-		case strings.HasSuffix(name, ".tf.json") && w[name].generated == nil:
-			m.skip(s.repo.Display(w[name].path), "Terraform's JSON syntax is not evaluated", planFix)
-		case !strings.HasSuffix(name, ".tf"):
-		case name == "override.tf" || strings.HasSuffix(name, "_override.tf"):
+		case !repo.IsModuleFile(name), replaced && name == stem+".tf":
+		case stem == "override" || strings.HasSuffix(stem, "_override"):
 			overrides = append(overrides, s.open(w[name]))
 		default:
 			m.add(s.open(w[name]), false)
@@ -119,14 +121,10 @@ func (s *Sources) declare(dir string, w workspace) *module {
 	return m
 }
 
-func (m *module) skip(name, reason, fix string) {
-	m.skipped = append(m.skipped, model.Unchecked{Reason: reason, Fix: fix, Pos: model.Pos{File: name, Line: 1}})
-}
-
 func (m *module) add(f *file, override bool) {
 	m.files = append(m.files, f)
 	if f.encrypted {
-		m.skip(f.name, "a Terraform file is encrypted", "Decrypt it before the check.")
+		m.skipped = append(m.skipped, model.Unchecked{Reason: "a Terraform file is encrypted", Fix: "Decrypt it before the check.", Pos: model.Pos{File: f.name, Line: 1}})
 	}
 	for _, b := range f.Body.Blocks {
 		if b.Type == "locals" {

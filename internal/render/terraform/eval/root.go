@@ -80,6 +80,14 @@ func (s *Sources) Evaluate(ctx context.Context, folder string, cfg config.Terraf
 	return Result{r.out, slices.Sorted(maps.Keys(r.used))}
 }
 
+// Named returns the files that a module names by itself, whether or not it is applied.
+func (s *Sources) Named(ctx context.Context, dir string) []string {
+	r := &root{run: s.newRun(ctx), folder: dir, dir: dir, opened: map[*module]bool{}, inputs: []cty.Value{value.Unknown}}
+	r.top = &instance{module: s.module(dir), root: r}
+	r.enter(r.top)
+	return slices.Sorted(maps.Keys(r.used))
+}
+
 // workspace lays the unit's files over those of its source, and the generated ones over both.
 func (r *root) workspace(u *unit) workspace {
 	w := workspace{}

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -66,6 +67,15 @@ func (f *file) parse(data []byte) {
 	f.File = *parsed
 }
 
+// mayApply finds what may send objects to a cluster. Whatever else a skipped file declares is unknown where it is used.
+var mayApply = regexp.MustCompile(`"(module"|(kubernetes|kubectl|helm)_)`)
+
+func (f *file) skipJSON(data []byte) {
+	if mayApply.Match(data) || strings.Contains(filepath.Base(f.name), "override.") {
+		f.trouble.Unchecked = []model.Unchecked{{Reason: "Terraform's JSON syntax is not evaluated", Fix: planFix, Pos: model.Pos{File: f.name, Line: 1}}}
+	}
+}
+
 func (f *file) unreadable(line int, msg string) {
 	if f.pinned > 0 {
 		line, msg = f.pinned, "in the generated file, "+msg
@@ -94,7 +104,12 @@ func (s *Sources) load(path string, parse func(*file, []byte)) *file {
 }
 
 func (s *Sources) file(path string) *file {
-	return s.files.Get(path, func() *file { return s.load(path, (*file).parse) })
+	return s.files.Get(path, func() *file {
+		if filepath.Ext(path) == ".json" && repo.IsModuleFile(path) {
+			return s.load(path, (*file).skipJSON)
+		}
+		return s.load(path, (*file).parse)
+	})
 }
 
 // Trouble returns the findings of a file that cannot be parsed.

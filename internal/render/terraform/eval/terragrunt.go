@@ -130,7 +130,7 @@ func (u *unit) setSource(g *grunt) {
 func (u *unit) generate(b gruntBlock) {
 	name, contents := filepath.Clean(b.text("path")), b.get("contents")
 	text, ok := value.Text(contents)
-	hcl := strings.HasSuffix(name, ".tf") || strings.HasSuffix(name, ".tfvars")
+	hcl := slices.Contains([]string{".tf", ".tofu", ".tfvars"}, filepath.Ext(name))
 	if !ok || !hcl || name != filepath.Base(name) || b.text("disable") == "true" {
 		return
 	}

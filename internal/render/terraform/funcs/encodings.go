@@ -108,7 +108,9 @@ func decodeAll(b *value.Budget, args []cty.Value) (cty.Value, bool) {
 	}
 	b.Spend(len(text) / 8) // parsing is slower than copying
 	roots, err := value.Parse(args[0])
-	if err != nil {
+	if err != nil && err.Limit {
+		panic(value.Limit("in the text that is decoded, " + err.Msg))
+	} else if err != nil {
 		return value.Unknown, !args[0].IsKnown()
 	}
 	docs := make([]cty.Value, len(roots))

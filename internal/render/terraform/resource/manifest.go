@@ -57,6 +57,9 @@ func coerceAll(n *tree.Node, t reflect.Type) {
 	}
 }
 
+// booleans are the strings that Terraform takes for a bool.
+var booleans = map[string]string{"true": "true", "1": "true", "false": "false", "0": "false"}
+
 // coerce converts a scalar as Terraform does. In a typed resource, a port that is all digits is a number.
 func coerce(n *tree.Node, t reflect.Type, typed bool) {
 	switch n.Kind {
@@ -66,8 +69,8 @@ func coerce(n *tree.Node, t reflect.Type, typed bool) {
 		}
 	case tree.String:
 		number := t.Kind() == reflect.Int32 || t.Kind() == reflect.Int64 || typed && t == reflect.TypeFor[intstr.IntOrString]()
-		if t.Kind() == reflect.Bool && (n.Text == "true" || n.Text == "false") {
-			n.Kind = tree.Bool
+		if text, ok := booleans[n.Text]; ok && t.Kind() == reflect.Bool {
+			n.Kind, n.Text = tree.Bool, text
 		} else if !number {
 			return
 		} else if i, err := strconv.ParseInt(n.Text, 10, 64); err == nil {
@@ -83,7 +86,7 @@ func (c *Collector) kubectl(r *Resource) {
 	}
 	text := r.Texts[0]
 	if text.Err != nil {
-		c.failed(r, model.Ref{}, text.Line, "the yaml_body of "+r.Address+" is not valid YAML: "+text.Err.Error(), "Correct the YAML.")
+		c.badText(r, model.Ref{}, "the yaml_body of "+r.Address, text)
 		return
 	}
 	if len(text.Documents) == 0 {
@@ -113,14 +116,19 @@ func (c *Collector) kubectl(r *Resource) {
 	c.object(r, body, how)
 }
 
-// failed reports a resource that its provider would refuse.
-func (c *Collector) failed(r *Resource, ref model.Ref, line int, message, fix string) {
+// badText reports YAML that the provider would refuse, or that is past a limit.
+func (c *Collector) badText(r *Resource, ref model.Ref, what string, text Text) {
 	if r.Doubt != "" {
 		c.doubtful(r, ref, true)
 		return
 	}
+	rule, verdict := model.RuleBuildFailed, " is not valid YAML: "
+	if text.Err.Limit {
+		rule, verdict = model.RuleUnreadable, " is not read: "
+	}
 	c.Findings = append(c.Findings, model.Finding{
-		Rule: model.RuleBuildFailed, Object: ref, Message: message, Fix: fix, Pos: model.Pos{File: r.File, Line: cmp.Or(line, r.Line)}, Via: r.Via,
+		Rule: rule, Object: ref, Message: what + verdict + text.Err.Error(), Fix: "Correct the YAML.",
+		Pos: model.Pos{File: r.File, Line: cmp.Or(text.Line, r.Line)}, Via: r.Via,
 	})
 }
 
@@ -152,7 +160,12 @@ func (c *Collector) overlay(r *Resource) {
 	o := read.SetNamespace(&model.Object{Ref: read.RefOf(body), Pos: r.Pos, Body: body, Via: r.Via, Appliers: []model.Ref{c.Root}}, defaultNamespace, nil)
 	if r.Doubt != "" {
 		c.doubtful(r, o.Ref, false)
-		return
+		// The object may or may not get these values.
+		for _, keys := range [][]string{{"metadata", "labels"}, {"metadata", "annotations"}, template} {
+			for _, item := range o.Body.Fields(keys...) {
+				item.Kind, item.Text = tree.Unknown, tree.UnknownText
+			}
+		}
 	}
 	c.Overlays = append(c.Overlays, o)
 }

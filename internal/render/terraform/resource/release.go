@@ -30,7 +30,7 @@ func (c *Collector) release(r *Resource) {
 	}
 	for _, text := range r.Texts {
 		if text.Err != nil {
-			c.failed(r, install.Owner, text.Line, "an item of values is not valid YAML: "+text.Err.Error(), "Correct the YAML.")
+			c.badText(r, install.Owner, "an item of values", text)
 			install.ValuesMissing = true
 			c.Releases = append(c.Releases, &install.Release)
 			return

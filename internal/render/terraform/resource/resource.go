@@ -68,7 +68,7 @@ type Text struct {
 // ParseText reads a string of YAML that may be known only in part.
 func ParseText(v cty.Value) Text {
 	docs, err := value.Parse(v)
-	if !v.IsKnown() && (err != nil || slices.ContainsFunc(docs, func(doc *tree.Node) bool { return !doc.Is(tree.Map) })) {
+	if !v.IsKnown() && (err != nil && !err.Limit || slices.ContainsFunc(docs, func(doc *tree.Node) bool { return !doc.Is(tree.Map) })) {
 		return Text{Unknown: true}
 	}
 	for _, doc := range docs {
