@@ -34,6 +34,8 @@ func commands() []command {
 		baselineCommand(),
 		explainCommand(),
 		testCommand(),
+		captureCommand(),
+		initCommand(),
 		completionCommand(),
 		versionCommand(),
 		helpCommand(),

@@ -81,7 +81,7 @@ func (a *app) check(ctx context.Context, f *judgeFlags, paths []string) (*run, *
 // judge runs the chosen rules and sets aside what the waivers and the baseline accept.
 func (a *app) judge(ctx context.Context, f *judgeFlags, r *run, baseline *waive.Baseline) (*report.Report, error) {
 	a.progress.set("evaluating the rules on " + report.Count(r.objects(), "object"))
-	return r.accept(ctx, f, r.evaluate(ctx, f.selection), baseline)
+	return r.accept(ctx, f, r.evaluate(ctx, f.selection, a.progress.set), baseline)
 }
 
 // accept applies the waivers and the baseline, and prepares the report.
@@ -118,15 +118,15 @@ func (p *project) whole() bool {
 }
 
 // evaluate judges all clusters at once, unless some have rules of their own.
-func (r *run) evaluate(ctx context.Context, chosen selection) *judge.Result {
+func (r *run) evaluate(ctx context.Context, chosen selection, progress func(string)) *judge.Result {
 	owners := r.ruleOwners()
 	if len(owners) == 0 || len(r.loaded.Clusters) == 0 {
-		return judge.Run(ctx, r.engine, r.loaded, judge.Options{Select: chosen.has})
+		return judge.Run(ctx, r.engine, r.loaded, judge.Options{Select: chosen.has, Progress: progress})
 	}
 	all, part := &judge.Result{}, *r.loaded
 	for _, c := range r.loaded.Clusters {
 		part.Clusters = []*model.Cluster{c}
-		result := judge.Run(ctx, r.engine, &part, judge.Options{Select: func(id string) bool {
+		result := judge.Run(ctx, r.engine, &part, judge.Options{Progress: progress, Select: func(id string) bool {
 			return chosen.has(id) && (owners[id] == nil || slices.Contains(owners[id], c.Name))
 		}})
 		all.Findings = append(all.Findings, result.Findings...)

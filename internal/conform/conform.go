@@ -19,6 +19,7 @@ import (
 	"cuelang.org/go/cue/cuecontext"
 	"cuelang.org/go/cue/errors"
 	"cuelang.org/go/cue/literal"
+	"cuelang.org/go/cue/token"
 
 	"github.com/clustervet/clustervet/internal/tree"
 )
@@ -35,6 +36,8 @@ type Problem struct {
 	Unknown bool
 	// Broken is set if the fault is the schema's. Message is then for the schema's author.
 	Broken bool
+	// Source is the line of the schema at which a broken one fails, if CUE gives it.
+	Source *token.Pos
 }
 
 // maxRounds bounds the masking. Each round takes all the faults that it sees,
@@ -71,17 +74,27 @@ type checker struct {
 	// unified is the schema with the masked data. At a blanked value it holds what is allowed there.
 	unified cue.Value
 	fields  map[*tree.Node]map[string]*tree.Node
+	// settled is the number of masks that stand for no fault.
+	settled int
+	// allowed, if set, describes the schema, which is that of a scalar.
+	allowed func() description
 }
 
 func check(schema cue.Value, root place, secrets secrets) []Problem {
 	root.selectors = nil
-	c := &checker{schema: schema, root: root, secrets: secrets}
+	c := &checker{schema: schema, root: root, secrets: secrets, masks: masks{}}
+	root.node.Walk(func(n *tree.Node) {
+		if isSettled(n) {
+			c.masks[n] = blanked
+			c.settled++
+		}
+	})
 	c.unify()
 	hasUnknown := root.node.HasUnknown()
 	if !hasUnknown && c.unified.Validate(cue.Concrete(true)) == nil {
 		return nil
 	}
-	c.masks, c.fields = masks{}, map[*tree.Node]map[string]*tree.Node{}
+	c.fields = map[*tree.Node]map[string]*tree.Node{}
 
 	conflicts, settled := c.maskConflicts()
 	var problems []Problem
@@ -216,11 +229,11 @@ func (c *checker) forbiddenKeys(f fault) []fault {
 	var search func(place)
 	search = func(at place) {
 		at.eachKid(func(kid place) {
-			if c.masks[kid.node] != 0 || !slices.ContainsFunc(errors.Errors(kid.lookup(c.unified).Err()), isForbidden) {
+			if c.masks[kid.node] != 0 {
 				return
 			}
 			before := len(keys)
-			if search(kid); len(keys) == before {
+			if search(kid); len(keys) == before && slices.ContainsFunc(errors.Errors(kid.lookup(c.unified).Err()), isForbidden) {
 				keys = append(keys, fault{place: kid, class: notAllowed})
 			}
 		})

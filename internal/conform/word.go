@@ -74,7 +74,7 @@ func (c *checker) wordGap(f fault, hasUnknown bool) []Problem {
 	switch {
 	case hasUnknown:
 		return []Problem{unknownAt(f.place)}
-	case len(c.masks) > 0:
+	case len(c.masks) > c.settled:
 		return nil
 	}
 	return c.wordBroken(f)
@@ -92,11 +92,11 @@ func (c *checker) wordCustom(f fault) []Problem {
 }
 
 func (c *checker) wordBroken(f fault) []Problem {
-	message := c.secrets.scrub(f.cause.Error())
+	problem := Problem{Path: f.path, Message: c.secrets.scrub(f.cause.Error()), Broken: true}
 	if positions := errors.Positions(f.cause); len(positions) > 0 && positions[0].Filename() != "" {
-		message += " (" + positions[0].Filename() + ":" + strconv.Itoa(positions[0].Line()) + ")"
+		problem.Source = &positions[0]
 	}
-	return []Problem{{Path: f.path, Message: message, Broken: true}}
+	return []Problem{problem}
 }
 
 func (c *checker) wordKey(f fault) []Problem {
@@ -148,7 +148,8 @@ func (c *checker) wordForms(at place, allowed cue.Value) (problems []Problem, ok
 }
 
 func (c *checker) wordValue(f fault, allowed cue.Value) []Problem {
-	wanted := describe(allowed)
+	described := c.describe(allowed)
+	wanted := described.text
 	if wanted == "" || f.class == validator {
 		wanted = cmp.Or(wantedBy(f), wanted)
 	}
@@ -157,11 +158,24 @@ func (c *checker) wordValue(f fault, allowed cue.Value) []Problem {
 	}
 	hint := ""
 	if f.node.Kind == tree.String && !f.node.Secret {
-		if near := suggest.Nearest(f.node.Text, choices(allowed)); near != "" {
+		if near := suggest.Nearest(f.node.Text, described.choices); near != "" {
 			hint = ": did you mean " + strconv.Quote(near) + "?"
 		}
 	}
 	return problemf(f.place, "is %s, but must be %s%s", show(f.node), c.secrets.scrub(wanted), c.secrets.scrub(hint))
+}
+
+// description is what a constraint allows, and the strings among its alternatives.
+type description struct {
+	text    string
+	choices []string
+}
+
+func (c *checker) describe(allowed cue.Value) description {
+	if c.allowed != nil {
+		return c.allowed()
+	}
+	return description{describe(allowed), choices(allowed)}
 }
 
 // wantedBy reads what is allowed from CUE's own message.

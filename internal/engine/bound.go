@@ -3,7 +3,6 @@ package engine
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/clustervet/clustervet/internal/model"
@@ -106,9 +105,9 @@ func (b *Bound) applies(w *world, views []*tree.Node) (bool, *Unchecked, error) 
 	if !out.unknown && len(w.unknowns) == 0 {
 		return out.value, nil, redactError(b.misshapen(fieldWhen, out.err), out.secrets)
 	}
-	t := try(b, w, func(e *evaluator) *stage[bool] { return e.when }, views, out)
+	t := try(b, w, w.plain.when.shapes, views, out, func(e *evaluator, inputs []*tree.Node) outcome[bool] { return e.when.run(inputs) })
 	if t.sure(func(a, b bool) bool { return a == b }) {
-		return out.value, nil, nil
+		return t.telling()[0].value, nil, nil
 	}
 	if t.broken() {
 		return false, nil, redactError(b.misshapen(fieldWhen, t.outcomes[1].err), out.secrets)
@@ -123,11 +122,11 @@ func (b *Bound) judge(w *world, views []*tree.Node, body *tree.Node) (verdict Ve
 		}
 	}
 	if w.plain.schema != nil {
-		out := w.plain.schema.run(append(slices.Clip(views), body))
-		if out.err != nil {
-			return Verdict{}, redactError(out.err, out.secrets)
+		more, err := b.conform(w, views, body)
+		if err != nil {
+			return Verdict{}, err
 		}
-		verdict = verdict.plus(out.value.Redacted(out.secrets))
+		verdict = verdict.plus(more)
 	}
 	return verdict, nil
 }
@@ -136,9 +135,10 @@ func (b *Bound) results(w *world, views []*tree.Node) (Verdict, error) {
 	out := w.plain.results.run(views)
 	verdict, err := out.value, out.err
 	if out.unknown || len(w.unknowns) > 0 {
-		t := try(b, w, func(e *evaluator) *stage[Verdict] { return e.results }, views, out)
+		t := try(b, w, w.plain.results.shapes, views, out, func(e *evaluator, inputs []*tree.Node) outcome[Verdict] { return e.results.run(inputs) })
 		switch {
 		case t.sure(sameVerdict):
+			verdict, err = t.telling()[0].value, nil
 		case t.broken():
 			err = t.outcomes[1].err
 		default:

@@ -1,15 +1,15 @@
 package engine
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
+	"reflect"
 	"strings"
 
 	"cuelang.org/go/cue"
 
-	"github.com/clustervet/clustervet/internal/conform"
 	"github.com/clustervet/clustervet/internal/reads"
 	"github.com/clustervet/clustervet/internal/tree"
 )
@@ -37,9 +37,8 @@ func (r *Rule) analyse() *plan {
 type evaluator struct {
 	when    *stage[bool]
 	results *stage[Verdict]
-	// schema takes the object as one more input.
-	schema *stage[Verdict]
-	err    error
+	schema  *schemaPart
+	err     error
 }
 
 func (r *Rule) newEvaluator(cluster *tree.Node) *evaluator {
@@ -62,10 +61,7 @@ func (r *Rule) newEvaluator(cluster *tree.Node) *evaluator {
 		}}
 	}
 	if r.has(fieldSchema) {
-		shapes := append(slices.Clip(plan.schema.Inputs), plan.schema.Constrained)
-		e.schema = &stage[Verdict]{shapes: shapes, compute: func(inputs []*tree.Node) ([]byte, error) {
-			return r.conform(fill(value, r.Views, inputs).LookupPath(fieldPath(fieldSchema)), inputs[len(r.Views)])
-		}}
+		e.schema = r.newSchema(value)
 	}
 	return e
 }
@@ -92,22 +88,6 @@ func (r *Rule) results(value cue.Value) ([]byte, error) {
 	return fmt.Appendf(nil, `{"findings":%s,"unchecked":%s}`, lists[fieldFindings], lists[fieldUnchecked]), nil
 }
 
-func (r *Rule) conform(schema cue.Value, object *tree.Node) ([]byte, error) {
-	var verdict Verdict
-	for _, problem := range conform.Check(schema, object) {
-		place := Place{Path: problem.Path.String()}
-		switch {
-		case problem.Broken:
-			return nil, &fault{r.at(fieldSchema), problem.Message}
-		case problem.Unknown:
-			verdict.Unchecked = append(verdict.Unchecked, unknownAt(problem.Path, true))
-		default:
-			verdict.Findings = append(verdict.Findings, Finding{Place: place, Message: problem.Message})
-		}
-	}
-	return json.Marshal(verdict)
-}
-
 // misshapen words an error in decoding a field's value; other errors pass.
 func (r *Rule) misshapen(field string, err error) error {
 	var wrongType *json.UnmarshalTypeError
@@ -118,8 +98,12 @@ func (r *Rule) misshapen(field string, err error) error {
 	case errors.As(err, &wrongType) && field == fieldWhen:
 		return &fault{r.at(field), "when must be true or false"}
 	case errors.As(err, &wrongType):
-		name := strings.Replace(wrongType.Field, ".Place", "", 1)
-		return &fault{r.at(field), fmt.Sprintf("%s holds a value of the wrong type (%s); a finding is {message, path?, fix?, severity?}, in a list", name, wrongType.Value)}
+		found := cmp.Or(map[string]string{"array": "list", "object": "mapping", "bool": "boolean"}[wrongType.Value], wrongType.Value)
+		name, nested := strings.CutPrefix(strings.Replace(wrongType.Field, ".Place", "", 1), fieldFindings+".")
+		if nested && wrongType.Type.Kind() == reflect.String {
+			return &fault{r.at(field), fmt.Sprintf(`a finding's %s must be a string, not a %s; "\(x)" makes a string of a number`, name, found)}
+		}
+		return &fault{r.at(field), fmt.Sprintf(`%s has a %s in the wrong place; write findings: [if CONDITION {message: "..."}]`, name, found)}
 	}
 	return &fault{r.at(field), strings.TrimPrefix(err.Error(), "json: ") + "; a finding is {message, path?, fix?, severity?}"}
 }

@@ -3,10 +3,12 @@ package engine
 import (
 	"encoding/json"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/clustervet/clustervet/internal/conform"
 	"github.com/clustervet/clustervet/internal/tree"
 )
 
@@ -81,6 +83,66 @@ func TestMemoChangesNothing(t *testing.T) {
 		if !fired {
 			t.Errorf("%s never fired", idiom)
 		}
+	}
+}
+
+// schemas must give the same with their scalars checked apart as on the whole object.
+var schemas = []string{
+	`schema: a!: =~"^x"`,
+	`schema: {a?: "x" | "yz", n!: int & >0, m: x!: string}`,
+	`schema: {a: "x" | error("must be x"), b?: _|_}`,
+	`schema: l: [...{a!: strings.MinRunes(2), b?: !=""}]`,
+	`schema: m: [string]: "x"`,
+	`schema: m: {[string]: =~"x|y", x?: !="x"}`,
+	`schema: m: [=~"^y"]: "x"`,
+	`schema: {a?: !="x", a?: !="yy"}, schema: n?: <2`,
+	`schema: {a!: string, b?: a}`,
+	`schema: {n!: number, if n == 1 {a?: "x"}, b?: "x"}`,
+	`schema: {m: {}, let x = m.x, if x != _|_ {a?: x}}`,
+	`schema: {a?: "\(len(object.l))", b?: "x"}`,
+	`let want = "x", schema: {a?: want, m?: {x?: want} & {yy?: want}}`,
+	`let first = schema.a, schema: {a!: string, b?: first}`,
+	`schema: {a?: {x?: 1}, m?: [..."x"], l?: [string]: 1}`,
+	`schema: {m?: close({x?: "x"}), a?: *"x" | "yy"}`,
+	`schema: {_a: "x", a?: _a}`,
+}
+
+func TestSplitChangesNothing(t *testing.T) {
+	for _, schema := range schemas {
+		rule, random := ruleWith(t, schema), rand.New(rand.NewPCG(5, 6))
+		root, _ := rule.pack.value()
+		bound, fired := rule.Bind(nil), false
+		for range 60 {
+			object := randomObject(random)
+			var want []string
+			broken := false
+			for _, p := range conform.Check(fill(root.LookupPath(rulePath(rule.ID)), rule.Views, []*tree.Node{object}).LookupPath(fieldPath(fieldSchema)), object) {
+				want, broken = append(want, p.Message), broken || p.Broken
+			}
+			got := said(bound, object)
+			if slices.Sort(got); !broken && !slices.Equal(got, slices.Sorted(slices.Values(want))) {
+				t.Errorf("%s\non %v\n got: %q\nwant: %q", schema, object.Any(), got, want)
+				break
+			}
+			fired = fired || !broken && len(got) > 0
+		}
+		if !fired {
+			t.Errorf("%s never fired", schema)
+		}
+	}
+}
+
+func TestOwnValuesShareOneOutline(t *testing.T) {
+	rule := ruleWith(t, `schema: cs: [...{image!: =~"^ok/"}]`)
+	bound := rule.Bind(nil)
+	for _, name := range []string{"a", "b", "c"} {
+		got := said(bound, parse(t, `cs: [{image: ok/`+name+`}, {image: `+name+`}]`))
+		if want := `cs[1].image is "` + name + `", but must be a string that matches ^ok/`; !cmp.Equal(got, []string{want}) {
+			t.Errorf("got %q", got)
+		}
+	}
+	if n := len(rule.unbound().schema.outline.memo); n != 1 {
+		t.Errorf("%d evaluations, want 1", n)
 	}
 }
 

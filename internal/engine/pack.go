@@ -109,7 +109,7 @@ func (p *pack) explain(err error, fallback model.Pos) *fault {
 		}
 		for _, pos := range cueerrors.Positions(cause) {
 			if p.text(pos.Filename()) != nil {
-				return &fault{position(pos), text}
+				return &fault{position(pos), p.plain(text, pos)}
 			}
 		}
 		if first == nil {
@@ -132,7 +132,7 @@ func innermost(err cueerrors.Error) string {
 		err = inner
 	}
 	format, args := err.Msg()
-	text := fmt.Sprintf(format, args...)
+	text := fmt.Sprintf(format, shortened(args)...)
 	if cause := errors.Unwrap(err); cause != nil {
 		return strings.TrimPrefix(text+": "+cause.Error(), ": ")
 	}

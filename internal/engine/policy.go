@@ -193,6 +193,9 @@ func (e *Engine) validate(r *Rule, value cue.Value) error {
 	case !r.PerCluster && !r.has("kinds"):
 		return r.faultf("", `has no kinds; write kinds: ["*"] for every object`)
 	}
+	if kind := value.LookupPath(fieldPath(fieldSchema)).IncompleteKind(); kind != cue.BottomKind && kind&cue.StructKind == 0 {
+		return r.faultf(fieldSchema, "has a schema that no object can fit; write the path to a field, as in schema: spec: replicas!: >=2")
+	}
 	for _, kind := range r.Kinds {
 		if !kindPattern.MatchString(kind) || versioned.MatchString(kind) {
 			return r.faultf("kinds", "has the kind %q; write Kind or group/Kind, with no version, such as apps/Deployment", kind)

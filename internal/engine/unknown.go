@@ -15,13 +15,14 @@ type trial[T any] struct {
 	outcomes []outcome[T]
 	// hidden is set if neither would show that an unknown value matters.
 	hidden bool
+	// covered is set if the unknown values are only compared with literals, and the guesses try every case.
+	covered bool
 	// doubt is the answer if the result is not sure.
 	doubt Unchecked
 }
 
-func try[T any](b *Bound, w *world, part func(*evaluator) *stage[T], views []*tree.Node, withTop outcome[T]) trial[T] {
+func try[T any](b *Bound, w *world, shapes []*reads.Shape, views []*tree.Node, withTop outcome[T], run func(*evaluator, []*tree.Node) outcome[T]) trial[T] {
 	t := trial[T]{outcomes: []outcome[T]{withTop}}
-	shapes := part(w.plain).shapes
 	var own []reads.Unknown
 	for i, view := range views {
 		for _, unknown := range reads.Unknowns(view, shapes[i]) {
@@ -37,6 +38,9 @@ func try[T any](b *Bound, w *world, part func(*evaluator) *stage[T], views []*tr
 		t.doubt = unknownAt(nil, false)
 		t.doubt.Reason = "the result depends on an unknown value in another object"
 	}
+	if all := slices.Concat(own, w.unknowns[:min(len(w.unknowns), 2)]); len(all) == 1 {
+		t.covered = all[0].Compared && all[0].Guesses < maxGuesses
+	}
 	for guess := range max(guesses(own), len(w.guessed)) {
 		e := w.plain
 		if len(w.guessed) > 0 {
@@ -46,16 +50,25 @@ func try[T any](b *Bound, w *world, part func(*evaluator) *stage[T], views []*tr
 		for i, view := range views {
 			inputs[i] = reads.Guess(view, shapes[i], guess)
 		}
-		t.outcomes = append(t.outcomes, part(e).run(inputs))
+		t.outcomes = append(t.outcomes, run(e, inputs))
 	}
 	return t
 }
 
 // sure reports whether the unknown values make no difference.
 func (t trial[T]) sure(equal func(a, b T) bool) bool {
-	return !t.hidden && !slices.ContainsFunc(t.outcomes, func(o outcome[T]) bool {
-		return o.err != nil || !equal(o.value, t.outcomes[0].value)
+	outcomes := t.telling()
+	return !t.hidden && !slices.ContainsFunc(outcomes, func(o outcome[T]) bool {
+		return o.err != nil || !equal(o.value, outcomes[0].value)
 	})
+}
+
+// telling are the outcomes that must agree.
+func (t trial[T]) telling() []outcome[T] {
+	if t.covered {
+		return t.outcomes[1:]
+	}
+	return t.outcomes
 }
 
 // broken reports whether the rule fails in the same way whatever the unknown values are.

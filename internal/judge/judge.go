@@ -17,6 +17,8 @@ import (
 type Options struct {
 	// Select chooses rules by id; nil chooses all.
 	Select func(id string) bool
+	// Progress, if set, is told of a user's rule that is slow on an object.
+	Progress func(string)
 }
 
 // Result is what the rules said, before waivers. Its order depends only on the input.
@@ -75,6 +77,9 @@ func Loading(eng *engine.Engine, cfg *config.Config, out model.Output, options O
 func Cluster(ctx context.Context, env *facts.Env, options Options, views ...engine.Views) *Result {
 	r := newRun(env, views)
 	r.bind(choose(env.Engine, env.Cluster.Config, options))
+	if options.Progress != nil {
+		defer r.watch.report(options.Progress)()
+	}
 	result := r.evaluate(ctx)
 	result.Errors = append(result.Errors, env.Errors()...)
 	return result

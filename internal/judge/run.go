@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -26,6 +27,7 @@ type run struct {
 	views engine.Views
 	// groups are those in which each kind occurs.
 	groups func() map[string][]string
+	watch  watch
 
 	perCluster, perObject []*rule
 	// objectViews are those that the rules declare.
@@ -84,6 +86,7 @@ func (r *run) bind(chosen []choice) {
 type batch struct {
 	Result
 	failures []failure
+	current  atomic.Pointer[evaluation]
 }
 
 // failure is a rule that could not be evaluated, on an object or none.
@@ -101,6 +104,7 @@ func (r *run) evaluate(ctx context.Context) *Result {
 		batches = append(batches, b)
 		group.Go(func() error {
 			if ctx.Err() == nil {
+				defer r.watch.add(b)()
 				work(b)
 			}
 			return nil
@@ -196,6 +200,10 @@ func (r *run) apply(b *batch, rule *rule, inputs []*tree.Node, o *model.Object) 
 	if o != nil {
 		body = o.Body
 	}
+	if !rule.Builtin {
+		b.current.Store(&evaluation{rule.Rule, o})
+		defer b.current.Store(nil)
+	}
 	verdict, err := rule.bound.Eval(inputs, body)
 	if err == nil {
 		r.record(&b.Result, rule.choice, verdict, o)
@@ -224,7 +232,7 @@ func summarise(failures []failure) []error {
 	for _, f := range first {
 		subject, cause := "the cluster", f.Cause
 		if f.object != nil {
-			subject, cause = fmt.Sprintf("%s (%s)", f.object.Ref, f.object.Pos), tree.Redact(cause, f.object.Secrets)
+			subject, cause = fmt.Sprintf("%s (%s)", f.object.Shown(), f.object.Pos), tree.Redact(cause, f.object.Secrets)
 		}
 		if more := count[site{f.Rule, f.Pos}] - 1; more > 0 {
 			subject += fmt.Sprintf(" and %d more", more)

@@ -16,6 +16,8 @@ type analyzer struct {
 	globalShape *Shape
 	// lost is set on meeting syntax that could carry the input unseen.
 	lost bool
+	// touched is set once an input has been referred to.
+	touched bool
 
 	known map[ast.Node]*flow
 	// open holds the expressions under evaluation: true once one has referred to itself.
@@ -131,6 +133,7 @@ func (a *analyzer) reference(x *ast.Ident) *flow {
 	case *ast.StructLit:
 		if slices.Contains(a.root.literals, scope) {
 			if i := slices.Index(a.inputs, x.Name); i >= 0 {
+				a.touched = true
 				return &flow{is: a.shapes[i : i+1 : i+1]}
 			}
 			return a.declared(a.root.Fields[x.Name])
@@ -152,6 +155,7 @@ func (a *analyzer) packageField(name string) *flow {
 	case a.globalShape == nil:
 		a.globalShape = &Shape{whole: !passive(decls)}
 	}
+	a.touched = true
 	return &flow{is: []*Shape{a.globalShape}}
 }
 

@@ -1,66 +1,115 @@
 package reads
 
 import (
+	"slices"
+
 	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/token"
 )
 
-// constrained is what the declarations of a schema look at in the value that they are unified with.
-func constrained(decls []*ast.Field) *Shape {
-	root := &Shape{}
-	places := map[ast.Node]*Shape{}
-	for _, decl := range decls {
-		constrain(decl.Value, root, places)
+// outline follows the source of a schema, to find what it looks at in the value that it is unified with.
+type outline struct {
+	// places are the shapes that the schema's expressions constrain.
+	places map[ast.Node]*Shape
+	// fixed reports whether an expression reads none of the rule's inputs.
+	fixed func(ast.Expr) bool
+	// outer are the struct literals that declare the rule.
+	outer []*ast.StructLit
+}
+
+func (s *Struct) constrained(name string, fixed func(ast.Expr) bool) *Shape {
+	root, o := &Shape{}, outline{map[ast.Node]*Shape{}, fixed, s.literals}
+	for _, decl := range s.Fields[name] {
+		o.constrain(decl.Value, root)
 	}
 	// A reference to a field of the schema sees all that the value has there.
-	for _, decl := range decls {
-		ast.Walk(decl.Value, func(node ast.Node) bool {
-			if ident, ok := node.(*ast.Ident); ok && places[ident.Node] != nil {
-				places[ident.Node].whole = true
+	for _, literal := range s.literals {
+		eachIdent(literal, func(ident *ast.Ident) {
+			if shape := o.places[ident.Node]; shape != nil {
+				shape.whole, shape.tied = true, true
 			}
-			return true
-		}, nil)
+		})
 	}
 	root.settle()
 	return root
 }
 
-func constrain(expr ast.Expr, shape *Shape, places map[ast.Node]*Shape) {
-	places[expr] = shape
+func eachIdent(node ast.Node, visit func(*ast.Ident)) {
+	ast.Walk(node, func(node ast.Node) bool {
+		if ident, ok := node.(*ast.Ident); ok {
+			visit(ident)
+		}
+		return true
+	}, nil)
+}
+
+func (o outline) constrain(expr ast.Expr, shape *Shape) {
+	o.places[expr] = shape
 	switch x := expr.(type) {
 	case *ast.StructLit:
+		shape.nested = true
 		for _, decl := range x.Elts {
-			constrainDecl(decl, shape, places)
+			o.constrainDecl(decl, shape)
 		}
 		return
 	case *ast.ListLit:
 		if len(x.Elts) == 1 {
 			if rest, ok := x.Elts[0].(*ast.Ellipsis); ok && rest.Type != nil {
-				constrain(rest.Type, shape.element(), places)
+				o.constrain(rest.Type, shape.element())
 				return
 			}
 		}
 	case *ast.BinaryExpr:
 		if x.Op == token.AND {
-			constrain(x.X, shape, places)
-			constrain(x.Y, shape, places)
+			o.constrain(x.X, shape)
+			o.constrain(x.Y, shape)
 			return
 		}
 	}
 	shape.whole = true
+	shape.tied = shape.tied || !o.standsAlone(expr)
 }
 
-func constrainDecl(decl ast.Decl, shape *Shape, places map[ast.Node]*Shape) {
+// standsAlone reports whether an expression means the same in every object.
+func (o outline) standsAlone(expr ast.Expr) bool {
+	alone := o.fixed(expr)
+	eachIdent(expr, func(ident *ast.Ident) {
+		switch scope := ident.Scope.(type) {
+		case nil, *ast.File:
+		case *ast.StructLit:
+			alone = alone && slices.Contains(o.outer, scope)
+		default:
+			alone = false
+		}
+	})
+	return alone
+}
+
+func (o outline) constrainDecl(decl ast.Decl, shape *Shape) {
 	switch decl := decl.(type) {
 	case *ast.Field:
 		if name, ok := labelName(decl); ok {
-			constrain(decl.Value, shape.field(name), places)
+			o.constrain(decl.Value, shape.field(name))
+			// A hidden field or a definition has the name of a key that it does not constrain.
+			shape.field(name).tied = shape.field(name).tied || isHelper(decl)
 		} else {
-			constrain(decl.Value, shape.element(), places)
+			o.constrain(decl.Value, shape.element())
+			shape.tied = shape.tied || !isAnyKey(decl.Label)
 		}
 	case *ast.Comprehension:
-		constrain(decl.Value, shape, places)
+		shape.tied = true
+		o.constrain(decl.Value, shape)
 	case *ast.EmbedDecl:
-		constrain(decl.Expr, shape, places)
+		o.constrain(decl.Expr, shape)
 	}
+}
+
+// isAnyKey reports whether a label is the pattern [string] or [_].
+func isAnyKey(label ast.Label) bool {
+	pattern, ok := label.(*ast.ListLit)
+	if !ok || len(pattern.Elts) != 1 {
+		return false
+	}
+	ident, ok := pattern.Elts[0].(*ast.Ident)
+	return ok && ident.Node == nil && (ident.Name == "string" || ident.Name == "_")
 }

@@ -45,7 +45,7 @@ func (r *Reading) Add(n *tree.Node, s *Shape) {
 	case tree.Null:
 	default:
 		r.Unknown = r.Unknown || n.Kind == tree.Unknown && s.decides()
-		if n.Secret && (s.whole || s.shown) {
+		if n.Secret && (s.whole || s.shown || s.entered()) {
 			r.Secrets = append(r.Secrets, n.Text)
 			r.Key = append(r.Key, 's')
 		}

@@ -25,6 +25,9 @@ type Shape struct {
 	guarded bool
 	// compared are the literals that the value is tested against.
 	compared []tree.Node
+	// In what a schema constrains, nested is set if it asks for a mapping here, and
+	// tied if the value, or one below it, cannot be judged apart from the rest.
+	nested, tied bool
 }
 
 var wholeAll, shownAll = recursive(&Shape{whole: true, guarded: true}), recursive(&Shape{shown: true})
@@ -53,6 +56,7 @@ func (s *Shape) element() *Shape {
 
 func (s *Shape) merge(other *Shape) {
 	s.whole, s.shown, s.guarded = s.whole || other.whole, s.shown || other.shown, s.guarded || other.guarded
+	s.nested, s.tied = s.nested || other.nested, s.tied || other.tied
 	s.compared = append(slices.Clip(s.compared), other.compared...)
 	for name, field := range other.fields {
 		s.field(name).merge(field)

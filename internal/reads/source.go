@@ -85,9 +85,14 @@ func (p *Package) Struct(path ...string) *Struct {
 // Names lists the struct's regular fields, sorted.
 func (s *Struct) Names() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.Fields)), func(name string) bool {
-		_, bare := s.Fields[name][0].Label.(*ast.Ident)
-		return bare && strings.ContainsAny(name[:1], "_#")
+		return isHelper(s.Fields[name][0])
 	})
+}
+
+// isHelper reports whether a field is hidden or a definition.
+func isHelper(field *ast.Field) bool {
+	ident, bare := field.Label.(*ast.Ident)
+	return bare && strings.ContainsAny(ident.Name[:1], "_#")
 }
 
 // Reads is what some fields of a struct read.
@@ -117,7 +122,11 @@ func (s *Struct) Constraints(inputs []string, global, name string) Reads {
 	reads := a.result()
 	reads.Constrained = wholeAll
 	if !a.lost {
-		reads.Constrained = constrained(s.Fields[name])
+		reads.Constrained = s.constrained(name, func(expr ast.Expr) bool {
+			own := newAnalyzer(s, inputs, global)
+			own.eval(expr)
+			return !own.touched
+		})
 	}
 	return reads
 }

@@ -1,6 +1,7 @@
 package reads
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 
@@ -12,7 +13,9 @@ type Unknown struct {
 	Path tree.Path
 	// Hidden is set if no stand-in shows whether it does: CUE would take it, or a field of it, for absent.
 	Hidden bool
-	// Guesses is the number of literals that it is compared with.
+	// Compared is set if it is only tested against literals, so that the guesses cover every case.
+	Compared bool
+	// Guesses is the number of values worth trying for it, beside its text.
 	Guesses int
 }
 
@@ -22,7 +25,7 @@ func Unknowns(n *tree.Node, s *Shape) []Unknown {
 	var walk func(n *tree.Node, s *Shape, path tree.Path)
 	walk = func(n *tree.Node, s *Shape, path tree.Path) {
 		if n.Kind == tree.Unknown && s.decides() {
-			out = append(out, Unknown{slices.Clone(path), s.entered() || s.whole && s.guarded, len(s.compared)})
+			out = append(out, Unknown{slices.Clone(path), s.entered() || s.whole && s.guarded, !s.whole && !s.entered(), s.guesses()})
 		}
 		for i := range n.Kids {
 			if shape := s.kid(n, i); shape != nil {
@@ -39,15 +42,14 @@ func Unknowns(n *tree.Node, s *Shape) []Unknown {
 }
 
 // Guess copies what is read of an input, with a value for each unknown one:
-// its text for guess 0, then the literals that it is compared with.
+// its text for guess 0, then values made of the literals that it is compared with.
 func Guess(n *tree.Node, s *Shape, guess int) *tree.Node {
 	out := *n
 	out.Kids = nil
 	if n.Kind == tree.Unknown {
 		out.Kind = tree.String
-		if guess > 0 && len(s.compared) > 0 {
-			literal := s.compared[(guess-1)%len(s.compared)]
-			out.Kind, out.Text = literal.Kind, literal.Text
+		if guess > 0 {
+			s.invent(&out, guess-1)
 		}
 	}
 	for i := range n.Kids {
@@ -56,6 +58,43 @@ func Guess(n *tree.Node, s *Shape, guess int) *tree.Node {
 		}
 	}
 	return &out
+}
+
+func (s *Shape) guesses() int {
+	n := len(s.compared)
+	if !s.entered() {
+		return n
+	}
+	for _, field := range s.fields {
+		n = max(n, field.guesses())
+	}
+	if s.each != nil {
+		n = max(n, s.each.guesses())
+	}
+	return max(n, 1)
+}
+
+// invent turns the string n into a literal that it is compared with, or a mapping with all that is looked for in it.
+func (s *Shape) invent(n *tree.Node, guess int) {
+	if !s.entered() {
+		if len(s.compared) > 0 {
+			literal := s.compared[guess%len(s.compared)]
+			n.Kind, n.Text = literal.Kind, literal.Text
+		}
+		return
+	}
+	n.Kind, n.Text = tree.Map, ""
+	add := func(key string, shape *Shape) {
+		kid := tree.NewString(tree.UnknownText)
+		shape.invent(kid, guess)
+		n.Add(key, kid)
+	}
+	for _, key := range slices.Sorted(maps.Keys(s.fields)) {
+		add(key, s.fields[key])
+	}
+	if s.each != nil {
+		add(tree.UnknownText, s.each)
+	}
 }
 
 // WithoutUnknownItems copies what is read of an input, less the list items that hold

@@ -13,7 +13,7 @@ package views
 	podSecurity?: #PodSecurity
 
 	// For the kinds that Keel watches.
-	keel?: _
+	keel?: #Keel
 }
 
 // The pod template of a workload, or a Pod itself, as written.

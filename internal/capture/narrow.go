@@ -1,0 +1,109 @@
+package capture
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/clustervet/clustervet/internal/judge"
+	"github.com/clustervet/clustervet/internal/model"
+)
+
+// part is what can be taken out of a cluster: an object, a release that is no object, or one file's documents.
+type part struct {
+	object    *model.Object
+	release   *model.Release
+	documents []model.Document
+}
+
+// narrow returns the least cluster that gives the finding.
+func (c *capturer) narrow() *model.Cluster {
+	parts := c.parts()
+	// A count over thousands of objects needs them all. Past this much judging, whatever is left is kept.
+	budget := 20_000 + 20*len(parts)
+	return c.assemble(reduce(parts, func(some []part) bool {
+		if budget -= len(some) + 20; budget < 0 || c.ctx.Err() != nil {
+			return false
+		}
+		loaded := *c.Loaded
+		loaded.Clusters = []*model.Cluster{c.assemble(some)}
+		return slices.ContainsFunc(judge.Run(c.ctx, c.Engine, &loaded, c.options()).Findings, c.same)
+	}))
+}
+
+func (c *capturer) options() judge.Options {
+	return judge.Options{Select: func(id string) bool { return id == c.Finding.Rule }}
+}
+
+// parts lists all but the subject, those that are likely to matter first.
+func (c *capturer) parts() []part {
+	var parts []part
+	for _, release := range c.cluster.Releases {
+		if !isHelmRelease(release.Owner) {
+			parts = append(parts, part{release: release})
+		}
+	}
+	for i, document := range c.cluster.Documents {
+		if i == 0 || document.File != c.cluster.Documents[i-1].File {
+			parts = append(parts, part{})
+		}
+		last := &parts[len(parts)-1]
+		last.documents = append(last.documents, document)
+	}
+	ofKind := map[string]int{}
+	for _, o := range c.cluster.Objects {
+		if ofKind[o.Kind]++; o != c.subject {
+			parts = append(parts, part{object: o})
+		}
+	}
+	slices.SortStableFunc(parts, func(a, b part) int {
+		if order := cmp.Compare(c.distance(a.object), c.distance(b.object)); order != 0 || a.object == nil {
+			return order
+		}
+		return cmp.Compare(ofKind[a.object.Kind], ofKind[b.object.Kind])
+	})
+	return parts
+}
+
+func (c *capturer) distance(o *model.Object) int {
+	subject := c.Finding.Object
+	switch {
+	case o == nil:
+		return 3
+	case o.Is("", "Namespace") && o.Name == subject.Namespace:
+		return 0
+	case o.Name == subject.Name && o.Namespace == subject.Namespace:
+		return 1
+	case o.Namespace == subject.Namespace:
+		return 2
+	}
+	return 4
+}
+
+// assemble makes a cluster of the subject and some parts, in the order of the real one.
+func (c *capturer) assemble(parts []part) *model.Cluster {
+	objects, releases, refs := map[*model.Object]bool{c.subject: true}, map[*model.Release]bool{}, map[model.Ref]bool{}
+	cluster := &model.Cluster{Name: c.cluster.Name, Config: c.cluster.Config}
+	for _, p := range parts {
+		objects[p.object], releases[p.release] = true, true
+		cluster.Documents = append(cluster.Documents, p.documents...)
+	}
+	for _, o := range c.cluster.Objects {
+		if objects[o] {
+			cluster.Objects, refs[o.Ref] = append(cluster.Objects, o), true
+		}
+	}
+	for _, release := range c.cluster.Releases {
+		if releases[release] || refs[release.Owner] || release.Owner == c.Finding.Object {
+			cluster.Releases = append(cluster.Releases, release)
+		}
+	}
+	cluster.Opaque = slices.DeleteFunc(slices.Clone(c.cluster.Opaque), func(ref model.Ref) bool { return !refs[ref] })
+	cluster.Findings = c.cluster.Findings
+	return cluster
+}
+
+func isHelmRelease(ref model.Ref) bool { return ref.Is(model.GroupFluxHelm, "HelmRelease") }
+
+func isKustomization(ref model.Ref) bool { return ref.Is(model.GroupFluxKustomize, "Kustomization") }
+
+func isCRD(ref model.Ref) bool { return ref.Is("apiextensions.k8s.io", "CustomResourceDefinition") }

@@ -1,0 +1,160 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/clustervet/clustervet/internal/capture"
+	"github.com/clustervet/clustervet/internal/glob"
+	"github.com/clustervet/clustervet/internal/model"
+	"github.com/clustervet/clustervet/internal/report"
+	"github.com/clustervet/clustervet/internal/scenario"
+	"github.com/clustervet/clustervet/internal/suggest"
+)
+
+func captureCommand() command {
+	return command{
+		name: "capture", args: "RULE OBJECT [PATH...]", summary: "Turn a finding into a scenario",
+		help: `
+OBJECT is written as check prints it, such as Deployment/shop/api; - is a finding with no object.
+The scenario holds the rendered object, and only those other objects and config keys that the
+finding depends on. Secret values are left out. It is run before it is written.
+
+The exit status is 1 if there is no such finding, and 2 if it cannot be captured.`,
+		setup: func(flags *pflag.FlagSet) runFunc {
+			var f captureFlags
+			flags.StringVar(&f.to, "to", "", "write the scenario to this new `FILE`, not to standard output")
+			f.addPolicy(flags)
+			flags.StringVar(&f.Slots, "slots", "", "the `FILE` that declares the bootstrap order")
+			f.loadFlags.add(flags)
+			return f.run
+		},
+	}
+}
+
+type captureFlags struct {
+	judgeFlags
+	to string
+}
+
+func (f *captureFlags) run(ctx context.Context, a *app, args []string) (int, error) {
+	if len(args) < 2 {
+		return 0, errors.New("capture needs a rule and an object, as in `clustervet capture podsecurity/rejected Deployment/shop/api`")
+	}
+	rule, object := args[0], args[1]
+	if _, err := os.Lstat(f.to); err == nil {
+		return 0, fmt.Errorf("%s exists, and capture overwrites nothing", f.to)
+	}
+	p, err := a.openRules(&f.judgeFlags, args[2:])
+	if err != nil {
+		return 0, err
+	}
+	if p.engine.Rule(rule) == nil {
+		return 0, fmt.Errorf("there is no rule %q%s", rule, didYouMean(rule, ruleIDs(p.rules())))
+	}
+	r, err := a.render(ctx, &f.loadFlags, p)
+	if err != nil {
+		return 0, err
+	}
+	judged := r.evaluate(ctx, selection{only: []string{rule}}, a.progress.set)
+	slices.SortStableFunc(judged.Findings, report.Compare)
+	i := slices.IndexFunc(judged.Findings, func(f model.Finding) bool { return f.Rule == rule && glob.Match(object, objectName(f)) })
+	if i < 0 && len(judged.Errors) > 0 {
+		return 0, errors.Join(judged.Errors...)
+	} else if i < 0 {
+		all := r.evaluate(ctx, selection{}, a.progress.set)
+		a.complain(noSuchFinding(rule, object, all.Findings, judged.Unchecked))
+		return exitFindings, ctx.Err()
+	}
+	text, err := capture.Scenario(ctx, capture.Request{Engine: r.engine, Loaded: r.loaded, Finding: judged.Findings[i], Progress: a.progress.set})
+	if err == nil {
+		a.progress.set("running the scenario")
+		err = tryScenario(ctx, p.policy, text)
+	}
+	switch {
+	case err != nil:
+		return 0, fmt.Errorf("cannot capture it: %w", err)
+	case f.to == "":
+		a.out.Write(text)
+	default:
+		if err := createFile(f.to, text); err != nil {
+			return 0, err
+		}
+		fmt.Fprintln(a.out, "wrote", report.Safe(f.to))
+	}
+	return exitOK, nil
+}
+
+func objectName(f model.Finding) string { return cmp.Or(f.Object.String(), "-") }
+
+// noSuchFinding lists the findings that are nearest to the one asked for.
+func noSuchFinding(rule, object string, findings []model.Finding, unchecked []model.Unchecked) error {
+	const most = 5
+	text := fmt.Sprintf("there is no finding of %s on %s", rule, object)
+	if i := slices.IndexFunc(unchecked, func(u model.Unchecked) bool { return u.Object.String() == object }); i >= 0 {
+		text += "; it is unchecked: " + unchecked[i].Reason
+	}
+	distance := map[string]int{}
+	for _, f := range findings {
+		distance[f.Rule+" "+objectName(f)] = min(suggest.Distance(rule, f.Rule), len(object)/2) + suggest.Distance(object, objectName(f))
+	}
+	var nearest []string
+	for name := range distance {
+		nearest = append(nearest, name)
+	}
+	slices.SortFunc(nearest, func(a, b string) int { return cmp.Or(distance[a]-distance[b], strings.Compare(a, b)) })
+	if len(nearest) > 0 {
+		text += "\nthe nearest findings:"
+	}
+	for _, name := range nearest[:min(len(nearest), most)] {
+		text += "\n  " + report.Safe(name)
+	}
+	return errors.New(text)
+}
+
+// tryScenario runs one as `clustervet test` would.
+func tryScenario(ctx context.Context, policy []string, text []byte) error {
+	dir, err := os.MkdirTemp("", "clustervet-scenario")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	file := filepath.Join(dir, "captured.txtar")
+	if err := createFile(file, text); err != nil {
+		return err
+	}
+	var result scenario.Result
+	suite := &scenario.Suite{Policy: policy}
+	if err := suite.Run(ctx, []scenario.Scenario{{File: file, Name: "captured"}}, false, func(r scenario.Result) { result = r }); err != nil {
+		return err
+	}
+	if result.Outcome != scenario.Passed {
+		return errors.New("the scenario does not pass:\n" + result.Log)
+	}
+	return nil
+}
+
+// createFile writes a file that does not exist yet, and its folder.
+func createFile(name string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(name), fs.ModePerm); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	if err = errors.Join(err, file.Close()); err != nil {
+		_ = os.Remove(name)
+	}
+	return err
+}
