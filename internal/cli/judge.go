@@ -102,7 +102,7 @@ func (r *run) accept(ctx context.Context, f *judgeFlags, judged *judge.Result, b
 	findings := slices.Concat(waivers.Kept, stale.Findings)
 	slices.SortStableFunc(findings, report.Compare)
 	kept, accepted := baseline.Apply(findings)
-	result := report.New(r.objects(), kept, judged.Unchecked, append(waivers.Waived, accepted...))
+	result := report.New(r.objects(), kept, r.onceEach(judged.Unchecked), append(waivers.Waived, accepted...))
 	for _, err := range judged.Errors {
 		result.Errors = append(result.Errors, err.Error())
 	}
@@ -151,4 +151,22 @@ func (p *project) ruleOwners() map[string][]string {
 		}
 	}
 	return owners
+}
+
+// onceEach keeps the first of the entries that several built-in rules give for one
+// reason. Those of a user's rules all stay, as their author will look for each.
+func (r *run) onceEach(unchecked []model.Unchecked) []model.Unchecked {
+	builtin, seen := map[string]bool{}, map[model.Unchecked]bool{}
+	for _, rule := range r.engine.Rules {
+		builtin[rule.ID] = rule.Builtin
+	}
+	return slices.DeleteFunc(slices.Clone(unchecked), func(u model.Unchecked) bool {
+		if !builtin[u.Rule] {
+			return false
+		}
+		u.Rule = ""
+		repeated := seen[u]
+		seen[u] = true
+		return repeated
+	})
 }

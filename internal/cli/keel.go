@@ -5,11 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"regexp"
-	"slices"
-	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/pflag"
 
@@ -31,6 +26,8 @@ policy after Kyverno's mutate rules, where that comes from, and one of these act
   move-within-bound  its tag changes, within the bound in brackets
   move-to-any-tag    its tag changes, with no bound
   unknown            the input does not show a value that decides it
+
+If the table would be too wide, each workload gets a heading with its containers below.
 
 The exit status is 0, or 2 if the run cannot be trusted. To judge the rows, run
 check --only 'keel/*'.`,
@@ -83,7 +80,7 @@ func (f *keelFlags) run(ctx context.Context, a *app, paths []string) (int, error
 	if err != nil {
 		return 0, err
 	}
-	table.Unchecked = onceEach(result.Unchecked)
+	table.Unchecked = result.Unchecked
 
 	// Faults in the input go to standard error, as they are why rows are missing.
 	var faults []model.Finding
@@ -125,51 +122,4 @@ func (r *run) keelReport() (keelReport, error) {
 		errs = append(errs, facts.Env.Errors()...)
 	}
 	return out, errors.Join(errs...)
-}
-
-// onceEach keeps the first of the entries that several rules give for one reason.
-func onceEach(unchecked []model.Unchecked) []model.Unchecked {
-	seen := map[model.Unchecked]bool{}
-	return slices.DeleteFunc(slices.Clone(unchecked), func(u model.Unchecked) bool {
-		u.Rule = ""
-		repeated := seen[u]
-		seen[u] = true
-		return repeated
-	})
-}
-
-// longDigest is cut short in the table, where one would widen every row.
-var longDigest = regexp.MustCompile(`(@sha256:[0-9a-f]{12})[0-9a-f]+$`)
-
-func writeKeelTable(w io.Writer, rows []keelRow, several bool) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	line := func(cells ...string) {
-		if !several {
-			cells = cells[1:]
-		}
-		for i, cell := range cells {
-			cells[i] = report.Safe(cmp.Or(cell, "-"))
-		}
-		fmt.Fprintln(table, strings.Join(cells, "\t"))
-	}
-	line("CLUSTER", "NAMESPACE", "WORKLOAD", "CONTAINER", "IMAGE", "POLICY", "SOURCE", "TRIGGER", "ACTION")
-	for _, row := range rows {
-		policy, trigger := row.Policy, row.Trigger
-		if policy == "force" && row.MatchTag {
-			policy += "+match-tag"
-		}
-		if trigger == "poll" {
-			trigger = withDetail(trigger, row.PollSchedule)
-		}
-		line(row.Cluster, row.Object.Namespace, row.Object.Kind+"/"+row.Object.Name, row.Container, longDigest.ReplaceAllString(row.Image, "$1..."),
-			policy, row.Source, trigger, withDetail(row.Action, row.Detail))
-	}
-	return table.Flush()
-}
-
-func withDetail(text, detail string) string {
-	if detail == "" {
-		return text
-	}
-	return text + " (" + detail + ")"
 }

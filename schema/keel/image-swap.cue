@@ -21,17 +21,23 @@ rules: "keel/image-swap": {
 	kinds: ["apps/Deployment", "apps/StatefulSet", "apps/DaemonSet", "batch/CronJob"]
 	keelPositions: _
 	let p = keelPositions
-	when: len(p.patchers) > 0 && p.mixed != "no"
+	when: p.mixed != "no"
 
 	let policy = p.patchers[0].policy
-	findings: [if p.mixed == "yes" {
+	findings: [if p.mixed == "yes" && !p.planned {
 		related: p.patchers[0].related
 		message: "ignore_changes keeps \(strings.Join(p.entries, " and ")) by position, and \(policy) may reorder the containers by patching them by name: an apply can then give one container another's image"
 		fix:     "In \(policy), write the containers' key name as the anchor (name), or patch with patchesJson6902."
 	}]
-	unchecked: [if p.mixed == "unknown" {
-		reason: "ignore_changes keeps images by position and \(policy) may reorder the containers, but whether their repositories differ is unknown"
-		cause:  "a container's image is unknown"
-		fix:    "Give the value in the config, with terraform.vars."
-	}]
+	unchecked: [
+		if p.planned {
+			_planned
+			reason: "\(policy) may reorder the containers, and a plan does not show whether ignore_changes keeps their images by position"
+		},
+		if p.mixed == "unknown" && !p.planned {
+			reason: "ignore_changes keeps images by position and \(policy) may reorder the containers, but whether their repositories differ is unknown"
+			cause:  "a container's image is unknown"
+			fix:    "Give the value in the config, with terraform.vars."
+		},
+	]
 }

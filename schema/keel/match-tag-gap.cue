@@ -33,11 +33,18 @@ rules: "keel/match-tag-gap": {
 		},
 		"Set",
 	][0]
-	findings: [if left.mode == "force" && left.polled && !left.matchTag && left.keys.matchTag.known {
+	let bare = left.mode == "force" && left.polled && !left.matchTag && left.keys.matchTag.known
+	findings: [if bare {
 		path:    left.keys.policy.path
 		related: matchTag.related
 		message: "an apply leaves force and poll without keel.sh/match-tag, which \(matchTag.source) adds only later, through mutate.targets; until then Keel may move the image to any tag"
 		fix:     "\(ignored) \(entry) in the workload's own \(matchTag.place)s."
 	}]
-	unchecked: (_unknownKeys & {keys: left.missing}).list
+	unchecked: [
+		for u in (_unknownKeys & {keys: left.missing}).list {u},
+		if w.owners.terraform != _|_ if w.owners.terraform.planned && !bare && !left.matchTag {
+			_planned
+			reason: "\(matchTag.source) adds keel.sh/match-tag only after an apply, and a plan does not show whether ignore_changes keeps force and poll without it"
+		},
+	]
 }

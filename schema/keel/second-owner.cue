@@ -58,10 +58,9 @@ rules: "keel/second-owner": {
 	unchecked: [
 		for entry in (_unknownActions & {settings: w.settings, containers: contested}).list {entry},
 		if o.terraform != _|_ if o.terraform.planned for c in w.containers if c.moves && !c.ignored {
+			_planned
 			path:   c.path
 			reason: "Keel changes the tag of the container \(c.name), and a plan does not show whether ignore_changes holds it"
-			cause:  "a plan does not show ignore_changes"
-			fix:    "Check the .tf files too."
 		},
 	]
 }

@@ -210,12 +210,15 @@ package keel
 	}]
 }
 
-// The view keelPositions: a Terraform workload whose ignore_changes names images by position.
+// The view keelPositions: a Terraform workload whose ignore_changes names images by position,
+// or may, and whose containers a Kyverno rule may patch by name.
 #Positions: {
 	entries: [...string]
+	// Whether it comes from a plan, which does not show the entries.
+	planned: bool
 	// Whether two containers have different repositories.
 	mixed: "yes" | "no" | "unknown"
-	// The Kyverno rules that may patch its containers by name.
+	// Those rules.
 	patchers: [...{policy: string, related: [...#Related]}]
 }
 

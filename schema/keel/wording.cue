@@ -35,6 +35,12 @@ _unknownActions: {
 	]
 }
 
+// Part of an entry of `unchecked` for what turns on ignore_changes.
+_planned: {
+	cause: "a plan does not show ignore_changes"
+	fix:   "Check the .tf files too."
+}
+
 // How to give a workload or a Namespace a label or annotation, in the language that declares it.
 _entry: {
 	hcl:   bool

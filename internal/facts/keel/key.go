@@ -54,9 +54,10 @@ func nameOf(key string) string {
 	return ""
 }
 
-func hasKeys(metadata *tree.Node) bool {
+// hasKeys reports whether an object or a pod template declares any key.
+func hasKeys(holder *tree.Node) bool {
 	for _, field := range fields {
-		for key := range metadata.Fields(field) {
+		for key := range holder.Fields("metadata", field) {
 			if nameOf(key) != "" {
 				return true
 			}

@@ -119,7 +119,9 @@ func (m *Model) findUse() bool {
 		}
 	}
 	return slices.ContainsFunc(m.env.Cluster.Releases, func(r *model.Release) bool { return r.Chart == Pack }) ||
-		slices.ContainsFunc(m.env.Cluster.Objects, func(o *model.Object) bool { return hasKeys(o.Body.Get("metadata")) })
+		slices.ContainsFunc(m.env.Cluster.Objects, func(o *model.Object) bool {
+			return hasKeys(o.Body) || hasKeys(o.Body.Get(templatePath(o)...))
+		})
 }
 
 // watchedKinds are those that Keel updates.

@@ -49,15 +49,15 @@ type keySets struct {
 }
 
 func (m *Model) keysOf(o *model.Object) keySets {
+	if !m.inUse() {
+		return keySets{}
+	}
 	k := keySets{own: written(o.Body.Get("metadata")), templatePath: templatePath(o)}
 	k.template = written(o.Body.Get(k.templatePath...).Get("metadata"))
 	if !watched(o) {
 		return k
 	}
 	k.effective = mutated(m.kyverno.Effective(o))
-	if len(k.effective) > 0 && !m.inUse() {
-		k.effective = nil
-	}
 	k.applied = k.effective
 	if slices.ContainsFunc(k.effective, entry.ThroughTargets) {
 		k.applied = nil

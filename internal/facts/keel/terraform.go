@@ -75,6 +75,7 @@ func ignoreEntry(t *model.Terraform, path tree.Path) string {
 // positions is #Positions of schema/keel.
 type positions struct {
 	Entries  []string    `json:"entries"`
+	Planned  bool        `json:"planned"`
 	Mixed    truth.Value `json:"mixed"`
 	Patchers []patcher   `json:"patchers"`
 }
@@ -88,20 +89,23 @@ func (m *Model) positionsView(o *model.Object) *tree.Node {
 	if o.Terraform == nil || !watched(o) {
 		return nil
 	}
-	p := positions{Mixed: mixed(podSpec(o).Get("containers"))}
+	p := positions{Planned: o.Terraform.Planned, Mixed: mixed(podSpec(o).Get("containers"))}
 	containers := slices.Concat(templatePath(o), tree.Path{"spec", "containers"})
 	for _, path := range o.Terraform.IgnoreChanges {
 		if n := len(containers); len(path) == n+2 && slices.Equal(path[:n], containers) && path[n+1] == "image" {
 			p.Entries = append(p.Entries, "container["+path[n]+"].image")
 		}
 	}
-	if p.Entries == nil {
+	if p.Entries == nil && !p.Planned {
 		return nil
 	}
 	for _, r := range m.kyverno.Mutations() {
 		if at, ok := patchesByName(r); ok && m.kyverno.MayReach(r, o) {
 			p.Patchers = append(p.Patchers, patcher{r.Policy.Ref.String(), related(r, at)})
 		}
+	}
+	if p.Patchers == nil {
+		return nil
 	}
 	return tree.From(p)
 }
