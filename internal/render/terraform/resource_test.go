@@ -100,6 +100,13 @@ resource "kubernetes_daemonset" "agent" {
 	same(t, "provider", fmt.Sprint(o.Terraform.IgnoreAnnotations, o.Terraform.IgnoreLabels), "[^keel] []")
 }
 
+func TestListWhereTheAPIHasNone(t *testing.T) {
+	renderArchive(t, `resource "kubernetes_pod" "p" {
+  metadata { name = "p" }
+  spec { host_pid = [[true]] }
+}`).wantTrouble("input/wrong-type main.tf:3: spec.hostPID is a list")
+}
+
 func TestOtherTypedKinds(t *testing.T) {
 	for _, c := range []struct{ kind, args, path, want string }{
 		{"secret_v1", "data = { a = \"x\" }\nbinary_data = { b = \"eQ==\" }", "data", "{a:!'eA==' b:!'eQ=='}"},

@@ -59,7 +59,7 @@ func (s scope) call(e *hclsyntax.FunctionCallExpr) cty.Value {
 			return s.must(value.Unknown, !args[0].IsKnown())
 		}
 		s.budget.Spend(diskCost)
-		return f(s.host.path(path))
+		return value.Derived(f(s.host.path(path)), args[0])
 	}
 	return s.host.function(name, args)
 }

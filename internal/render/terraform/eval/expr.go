@@ -196,15 +196,16 @@ func (s scope) concat(parts []cty.Value) cty.Value {
 
 func (s scope) object(e *hclsyntax.ObjectConsExpr) cty.Value {
 	fields := make(map[string]cty.Value, len(e.Items))
-	for _, item := range e.Items {
-		key := s.eval(item.KeyExpr)
-		name, ok := value.Known(key)
+	keys := make([]cty.Value, len(e.Items))
+	for i, item := range e.Items {
+		keys[i] = s.eval(item.KeyExpr)
+		name, ok := value.Known(keys[i])
 		if !ok {
-			return s.must(value.Unknown, !key.IsKnown())
+			return s.must(value.Unknown, !keys[i].IsKnown())
 		}
-		fields[name] = value.Derived(s.eval(item.ValueExpr), key)
+		fields[name] = s.eval(item.ValueExpr)
 	}
-	return cty.ObjectVal(fields)
+	return value.Derived(cty.ObjectVal(fields), keys...)
 }
 
 // truth evaluates a condition. It is not known if it is unknown or fails.
@@ -302,7 +303,7 @@ func (s scope) comprehension(e *hclsyntax.ForExpr) cty.Value {
 }
 
 func (s scope) loop(e *hclsyntax.ForExpr, coll cty.Value) cty.Value {
-	var items []cty.Value
+	var items, keys []cty.Value
 	groups := map[string][]cty.Value{}
 	for key, item := range value.Items(coll) {
 		s.budget.Spend(iterationCost)
@@ -323,7 +324,7 @@ func (s scope) loop(e *hclsyntax.ForExpr, coll cty.Value) cty.Value {
 		if !ok || !e.Group && groups[name] != nil {
 			return s.must(value.Unknown, !key.IsKnown())
 		}
-		groups[name] = append(groups[name], inner.eval(e.ValExpr))
+		groups[name], keys = append(groups[name], inner.eval(e.ValExpr)), append(keys, key)
 	}
 	if e.KeyExpr == nil {
 		return cty.TupleVal(items)
@@ -334,7 +335,7 @@ func (s scope) loop(e *hclsyntax.ForExpr, coll cty.Value) cty.Value {
 			fields[name] = cty.TupleVal(group)
 		}
 	}
-	return cty.ObjectVal(fields)
+	return value.Derived(cty.ObjectVal(fields), keys...)
 }
 
 func (s scope) each(e *hclsyntax.SplatExpr) cty.Value {

@@ -270,16 +270,20 @@ func transpose(b *value.Budget, args []cty.Value) (cty.Value, bool) {
 	if !ok || !in.IsWhollyKnown() {
 		return value.Unknown, ok
 	}
+	in, sensitive := value.Strip(in)
 	groups := map[string][]cty.Value{}
 	for key, list := range value.Items(in) {
 		for _, item := range value.Items(list) {
 			name, _ := value.Text(item)
-			groups[name] = append(groups[name], value.Derived(key, item))
+			groups[name] = append(groups[name], key)
 		}
 	}
 	fields := make(map[string]cty.Value, len(groups))
 	for name, group := range groups {
 		fields[name] = cty.ListVal(group)
+	}
+	if sensitive {
+		return value.Sensitive(cty.ObjectVal(fields)), true
 	}
 	return cty.ObjectVal(fields), true
 }

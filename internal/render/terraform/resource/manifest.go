@@ -158,6 +158,7 @@ func (c *Collector) overlay(r *Resource) {
 	}
 	r.identify(body)
 	o := read.SetNamespace(&model.Object{Ref: read.RefOf(body), Pos: r.Pos, Body: body, Via: r.Via, Appliers: []model.Ref{c.Root}}, defaultNamespace, nil)
+	o.Secrets = secretsOf(body)
 	if r.Doubt != "" {
 		c.doubtful(r, o.Ref, false)
 		// The object may or may not get these values.

@@ -126,6 +126,7 @@ func (c *Collector) object(r *Resource, body *tree.Node, how model.Terraform) {
 	}
 	r.identify(body)
 	body.Line = int32(r.Line)
+	secrets := secretsOf(body)
 	out := read.Objects([]yamldoc.Document{{Root: body}}, read.Source{File: r.File, Rendered: true})
 	how.Address, how.Planned = r.Address, r.Planned
 	how.IgnoreAnnotations, how.IgnoreLabels = r.Provider.Strings("ignore_annotations"), r.Provider.Strings("ignore_labels")
@@ -135,7 +136,7 @@ func (c *Collector) object(r *Resource, body *tree.Node, how model.Terraform) {
 			c.doubtful(r, o.Ref, holdsContainers(o.Body))
 			continue
 		}
-		o.Pos, o.Via, o.Appliers, o.Terraform = r.Pos, r.Via, []model.Ref{c.Root}, &how
+		o.Pos, o.Via, o.Appliers, o.Terraform, o.Secrets = r.Pos, r.Via, []model.Ref{c.Root}, &how, secrets
 		out.Findings = append(out.Findings, read.CheckTypes(o)...)
 		c.Objects = append(c.Objects, o)
 	}
@@ -146,6 +147,20 @@ func (c *Collector) object(r *Resource, body *tree.Node, how model.Terraform) {
 			c.Findings = append(c.Findings, finding)
 		}
 	}
+}
+
+// secretsOf lists the sensitive texts that no message about an object may hold. It leaves out those
+// that are part of its name or are switches: hiding every "true" would garble a message and keep nothing secret.
+func secretsOf(body *tree.Node) []string {
+	ref := read.RefOf(body)
+	var secrets []string
+	body.Walk(func(n *tree.Node) {
+		if n.Secret && booleans[n.Text] == "" && !n.IsUnknown() && !strings.Contains(ref.Namespace+"/"+ref.Name, n.Text) {
+			secrets = append(secrets, n.Text)
+		}
+	})
+	slices.Sort(secrets)
+	return slices.Compact(secrets)
 }
 
 // identify gives a manifest a name and a namespace that can be printed, and that

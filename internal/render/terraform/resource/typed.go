@@ -152,7 +152,7 @@ func (c *converter) convert(n *tree.Node, t reflect.Type, at tree.Path) *tree.No
 			}
 		}
 		return out
-	case n.Is(tree.List):
+	case n.Is(tree.List) && t.Kind() == reflect.Slice:
 		out := &tree.Node{Kind: tree.List, Line: n.Line}
 		for i, item := range n.Items() {
 			if item = c.convert(item, direct(t.Elem()), append(at, strconv.Itoa(i))); item.Get() != nil {
