@@ -168,8 +168,9 @@ package keel
 	planned: bool
 }
 
-// The view keelNamespace, and each item of the cluster's view keelUncovered. An
-// injector is a Kyverno mutate rule that gives workloads an active keel.sh/policy.
+// A namespace that is not surely covered: the view keelNamespace, and each item of
+// the cluster's view keelUncovered. An injector is a Kyverno mutate rule that gives
+// workloads an active keel.sh/policy.
 #Namespace: {
 	name: string
 	// Whether the input has the Namespace, and whether Terraform declares it.
@@ -188,6 +189,7 @@ package keel
 	reached: bool
 	// Whether it has workloads, and each has a policy key of its own.
 	selfEnrolled: bool
+	// The first injector, and each other for which matches, excludes or labelled holds.
 	injectors: [...{
 		policy: string
 		// Whether its match, and its exclude, surely accept that Deployment.

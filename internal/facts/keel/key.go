@@ -85,7 +85,7 @@ func written(metadata *tree.Node) entries {
 func mutated(md *kyverno.Metadata) entries {
 	var all entries
 	for _, field := range fields {
-		found := md.WithPrefix(field, prefix)
+		found := md.Select(field, func(key string) bool { return nameOf(key) != "" })
 		// A map that is unknown as a whole, or a computed key, names no key.
 		if md.Get(field, prefix+"sh/any").Present == truth.Unknown {
 			for _, name := range keyNames {

@@ -16,6 +16,7 @@ import (
 	"github.com/clustervet/clustervet/internal/facts/kyverno"
 	"github.com/clustervet/clustervet/internal/model"
 	"github.com/clustervet/clustervet/internal/tree"
+	"github.com/clustervet/clustervet/internal/work"
 )
 
 // Pack is the name of the pack, and of its CUE package.
@@ -35,7 +36,8 @@ type Model struct {
 	accepted  func() acceptedImages
 	regime    func() *tree.Node
 	// readings maps the signature of a workload's keys to a func() *reading: few workloads differ in them.
-	readings sync.Map
+	readings    sync.Map
+	enrollments work.Memo[string, enrollment]
 }
 
 // New returns the model of a cluster. It reads nothing until it is asked.

@@ -32,6 +32,10 @@ type injector struct {
 	*kyverno.Rule
 	// active is unknown if the rule computes the policy.
 	active truth.Value
+	// policy and related name the rule; asked are the labels that each block of its match wants on a Namespace.
+	policy  string
+	related []model.Related
+	asked   [][]label
 }
 
 func (m *Model) findInjectors() []injector {
@@ -48,7 +52,11 @@ func (m *Model) findInjectors() []injector {
 			return truth.Of(m.settingsOf(alone.node(nil)).Active)
 		})
 		if active != truth.No && slices.ContainsFunc(watchedKinds, r.MayPatchKind) {
-			all = append(all, injector{r, active})
+			i := injector{Rule: r, active: active, policy: r.Policy.Ref.String(), related: related(r, r.Path)}
+			for _, block := range r.Match.Blocks {
+				i.asked = append(i.asked, askedFor(block.NamespaceSelector))
+			}
+			all = append(all, i)
 		}
 	}
 	return all
@@ -87,8 +95,9 @@ type nearMiss struct {
 	Wanted label  `json:"wanted"`
 }
 
+// namespaceView is nil for a namespace that is surely covered.
 func (m *Model) namespaceView(o *model.Object) *tree.Node {
-	if !isNamespace(o) || len(m.injectors()) == 0 {
+	if !isNamespace(o) || len(m.injectors()) == 0 || m.enrollmentOf(o.Name).Covered == truth.Yes {
 		return nil
 	}
 	return tree.From(m.enrollmentOf(o.Name))
@@ -115,60 +124,79 @@ func (m *Model) uncoveredView() *tree.Node {
 	return tree.From(uncovered)
 }
 
+// enrollmentOf says no more of a namespace that is surely covered than that it is.
 func (m *Model) enrollmentOf(name string) enrollment {
-	place, probe := m.placeOf(name, nil), kyverno.Deployment(name)
-	e := enrollment{Name: name, Enrolled: place.Enrolled, Excluded: place.Excluded, Covered: truth.No}
+	return m.enrollments.Get(name, func() enrollment {
+		probe := m.kyverno.Admitted(kyverno.Deployment(name))
+		covered := truth.Any(m.injectors(), func(i injector) truth.Value {
+			return i.active.And(probe.Matches(i.Rule)).And(probe.Excludes(i.Rule).Not())
+		})
+		e := enrollment{Name: name, Covered: covered}
+		if covered != truth.Yes {
+			m.describePlace(&e)
+			m.describeInjectors(&e, probe)
+		}
+		return e
+	})
+}
+
+func (m *Model) describePlace(e *enrollment) {
+	place := m.placeOf(e.Name, nil)
+	e.Enrolled, e.Excluded = place.Enrolled, place.Excluded
 	config := m.env.Cluster.Config
 	for _, item := range config.Written.Items(Pack, "enrolled") {
-		if item.Text == name {
+		if item.Text == e.Name {
 			e.Listed = model.Pos{File: m.env.Repo.Display(config.File), Line: int(item.Line)}
 		}
 	}
-	if keys := m.keysOf(probe); !keys.empty() {
+	if keys := m.keysOf(kyverno.Deployment(e.Name)); !keys.empty() {
 		e.Reached = m.read(keys).settings.Active
 	}
-	workloads := slices.DeleteFunc(slices.Clone(m.env.InNamespace(name)), func(o *model.Object) bool { return !watched(o) })
+	workloads := slices.DeleteFunc(slices.Clone(m.env.InNamespace(e.Name)), func(o *model.Object) bool { return !watched(o) })
 	e.SelfEnrolled = len(workloads) > 0 && !slices.ContainsFunc(workloads, func(o *model.Object) bool {
 		return !written(o.Body.Get("metadata")).hasPolicy()
 	})
+}
 
+// describeInjectors tells what each injector makes of the probe, and which labels its Namespace lacks.
+func (m *Model) describeInjectors(e *enrollment, probe *kyverno.Metadata) {
 	has := func(label) bool { return false }
-	o := m.env.Namespace(name)
+	o := m.env.Namespace(e.Name)
 	if o != nil {
 		labels := m.kyverno.Effective(o)
 		has = func(l label) bool {
-			return glob.Match(l.Value, labels.Label(l.Key).Value) && labels.Label(l.Key).Present == truth.Yes
+			entry := labels.Label(l.Key)
+			return entry.Present == truth.Yes && glob.Match(l.Value, entry.Value)
 		}
 		e.Declared, e.HCL, e.Conventional = true, o.Terraform != nil, has(conventional)
 	}
-	var wishes []label
+	wished := map[label]bool{}
 	for _, i := range m.injectors() {
-		matches, excludes := m.kyverno.Matches(i.Rule, probe), m.kyverno.Excludes(i.Rule, probe)
-		e.Covered = e.Covered.Or(i.active.And(matches).And(excludes.Not()))
-		a := acceptance{Policy: i.Policy.Ref.String(), Matches: matches == truth.Yes, Excludes: excludes == truth.Yes, Related: related(i.Rule, i.Path)}
-		if at, listed := i.Exclude.ListsNamespace(name); listed {
+		a := acceptance{Policy: i.policy, Matches: probe.Matches(i.Rule) == truth.Yes, Excludes: probe.Excludes(i.Rule) == truth.Yes, Related: i.related}
+		if at, listed := i.Exclude.ListsNamespace(e.Name); listed {
 			a.Related = related(i.Rule, at)
 		}
-		for _, block := range i.Match.Blocks {
-			asked := askedFor(block.NamespaceSelector)
+		for _, asked := range i.asked {
 			lacking := slices.DeleteFunc(slices.Clone(asked), has)
 			a.Labelled = a.Labelled || len(asked) > 0 && len(lacking) == 0
-			wishes = append(wishes, lacking...)
 			if e.Wanted == nil && len(lacking) > 0 {
 				e.Wanted = lacking
 			}
+			for _, wish := range lacking {
+				if o != nil && !wished[wish] {
+					wished[wish] = true
+					e.NearMisses = append(e.NearMisses, nearMisses(o.Body.Get("metadata"), wish)...)
+				}
+			}
 		}
-		e.Injectors = append(e.Injectors, a)
+		// One that has nothing to do with the namespace is worth naming only as the first.
+		if e.Injectors == nil || a.Matches || a.Excludes || a.Labelled {
+			e.Injectors = append(e.Injectors, a)
+		}
 	}
 	if slices.ContainsFunc(e.Injectors, func(a acceptance) bool { return a.Matches }) {
 		e.Wanted = nil
 	}
-	for i, wish := range wishes {
-		if o != nil && !slices.Contains(wishes[:i], wish) {
-			e.NearMisses = append(e.NearMisses, nearMisses(o.Body.Get("metadata"), wish)...)
-		}
-	}
-	return e
 }
 
 // askedFor returns the labels that would satisfy a namespaceSelector.

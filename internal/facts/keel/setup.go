@@ -82,7 +82,7 @@ func (m *Model) placeOf(namespace string, source *kyverno.Rule) place {
 	}
 	if source != nil {
 		_, listed := source.Exclude.ListsNamespace(namespace)
-		p.ExcludedBySource = listed && m.kyverno.Excludes(source, kyverno.Deployment(namespace)) == truth.Yes
+		p.ExcludedBySource = listed && m.kyverno.Admitted(kyverno.Deployment(namespace)).Excludes(source) == truth.Yes
 	}
 	return p
 }

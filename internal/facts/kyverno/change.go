@@ -82,8 +82,15 @@ func (c change) with(d change) change {
 }
 
 // absorbs reports whether c stays as it is with one more write, so that its rule need not be matched.
-func (c change) absorbs(w writer) bool {
-	return c.writes && c.with(w.write.change(w.rule, truth.Yes)) == c && c.with(w.write.change(w.rule, truth.Unknown)) == c
+func (c change) absorbs(w *Write) bool {
+	same := c.known && !w.Unknown && c.value == w.Value
+	switch {
+	case c.firm:
+		return same || w.IfAbsent
+	case c.sure:
+		return same && w.IfAbsent
+	}
+	return c.writes && !c.known && (c.overwrites || w.IfAbsent)
 }
 
 func (c change) entry() Entry {

@@ -106,14 +106,14 @@ func (m *Model) triggersOf(r *Rule) (triggersView, bool) {
 	if r.action != actionGenerate || r.cel {
 		return v, false
 	}
-	for o := range m.objectsOf(r) {
-		if o == r.Policy || m.triggers(r, subjectOf(o)) != truth.Yes {
+	for s := range m.subjectsOf(r, false) {
+		if s.object == r.Policy || m.triggers(r, s) != truth.Yes {
 			continue
 		}
 		if v.More = len(v.Matched) == namedTriggers; v.More {
 			break
 		}
-		v.Matched = append(v.Matched, o.Ref.String())
+		v.Matched = append(v.Matched, s.object.Ref.String())
 	}
 	return v, v.Matched != nil
 }
@@ -181,13 +181,14 @@ func (m *Model) findSource(kind kindSelector, namespace text, name string) (exis
 				continue
 			}
 		}
-		for _, o := range group.objects {
+		for _, s := range group.subjects {
+			o := s.object
 			var given *tree.Node
 			for _, field := range fields {
 				given = cmp.Or(given, o.Body.Get(field...))
 			}
 			named := plain(name).matches(textOf(given))
-			there := namespace.matches(namespaceOf(o))
+			there := namespace.matches(s.namespace)
 			if unsettled(o.Namespace) {
 				there = truth.Unknown
 			}

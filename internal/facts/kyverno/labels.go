@@ -1,8 +1,6 @@
 package kyverno
 
 import (
-	"strings"
-
 	"github.com/clustervet/clustervet/internal/facts/selector"
 	"github.com/clustervet/clustervet/internal/facts/truth"
 	"github.com/clustervet/clustervet/internal/tree"
@@ -124,8 +122,4 @@ func (n namespaceKeys) Label(key string) (string, truth.Value) {
 func (n namespaceKeys) keys() (names []string, more bool) {
 	names, more = n.rest.keys()
 	return append(names, nameLabel), more
-}
-
-func hasPrefixFold(s, prefix string) bool {
-	return len(s) >= len(prefix) && strings.EqualFold(s[:len(prefix)], prefix)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/clustervet/clustervet/internal/facts/truth"
 	"github.com/clustervet/clustervet/internal/model"
+	"github.com/clustervet/clustervet/internal/work"
 )
 
 // writer is a write with its rule.
@@ -59,7 +60,7 @@ func (x *writers) of(key string) []writer {
 // It is not safe for concurrent use.
 type Metadata struct {
 	model   *Model
-	subject subject
+	subject *subject
 	// withTargets adds the rules with targets to those that run at admission.
 	withTargets bool
 	// asTrigger is set while the triggers of a rule are sought, which must not seek triggers in turn.
@@ -69,34 +70,50 @@ type Metadata struct {
 	possible  map[*Rule]bool
 	visible   truth.Value
 	namespace keySet
+	shared    *changesByKey
 }
+
+// changesByKey is what the rules do to the keys of all the objects of one likeness.
+type changesByKey = work.Memo[fieldKey, change]
+
+type fieldKey struct{ field, key string }
 
 // Label returns a label.
 func (md *Metadata) Label(key string) Entry { return md.Get(Labels, key) }
 
 // Get returns a key of Labels or of Annotations.
 func (md *Metadata) Get(field, key string) Entry {
-	writers := md.model.policies().writers[field].of(key)
-	changes := md.sum(writers, func(r *Rule) bool { return len(r.Targets) == 0 })
-	if md.withTargets {
-		later := md.sum(writers, func(r *Rule) bool { return len(r.Targets) > 0 })
-		if changes.overwrites {
-			// A target's update passes admission again.
-			changes = changes.with(later)
-		} else {
-			changes = changes.then(later)
+	state, p := md.own(field, key), md.model.policies()
+	if writers := p.writers[field].of(key); len(writers) > 0 {
+		if md.shared == nil {
+			md.shared = md.model.changes.Get(p.criteria.likenessOf(md), func() *changesByKey { return &changesByKey{} })
 		}
+		state = state.then(md.shared.Get(fieldKey{field, key}, func() change { return md.total(writers) }))
 	}
-	return md.own(field, key).then(changes).entry()
+	return state.entry()
 }
 
-// WithPrefix returns the keys of Labels or Annotations that start with prefix in
-// any case, and are there or may be. A key that a rule computes is not among them.
-func (md *Metadata) WithPrefix(field, prefix string) map[string]Entry {
+// total is the writes at admission, and then those to targets.
+func (md *Metadata) total(writers []writer) change {
+	changes := md.sum(writers, func(r *Rule) bool { return len(r.Targets) == 0 })
+	if !md.withTargets {
+		return changes
+	}
+	later := md.sum(writers, func(r *Rule) bool { return len(r.Targets) > 0 })
+	if changes.overwrites {
+		// A target's update passes admission again.
+		return changes.with(later)
+	}
+	return changes.then(later)
+}
+
+// Select returns the wanted keys of Labels or Annotations that are there or may
+// be. A key that a rule computes is not among them.
+func (md *Metadata) Select(field string, wanted func(key string) bool) map[string]Entry {
 	out := map[string]Entry{}
 	names, _ := md.candidates(field)
 	for _, key := range names {
-		if !hasPrefixFold(key, prefix) {
+		if !wanted(key) {
 			continue
 		}
 		if entry := md.Get(field, key); entry.Present != truth.No {
@@ -129,7 +146,7 @@ func (md *Metadata) sum(writers []writer, chosen func(*Rule) bool) change {
 	var all, policy change
 	for i, w := range writers {
 		last := i+1 == len(writers) || writers[i+1].rule.Policy != w.rule.Policy
-		if chosen(w.rule) && (!last || policy.writes || !all.absorbs(w)) {
+		if chosen(w.rule) && (!last || policy.writes || !all.absorbs(w.write)) {
 			policy = policy.then(w.write.change(w.rule, md.patchedBy(w.rule)))
 		}
 		if last && policy.writes {
@@ -164,7 +181,7 @@ func (md *Metadata) patchedBy(r *Rule) truth.Value {
 
 // admits reports whether the rule runs when the object passes admission.
 func (md *Metadata) admits(r *Rule, keys keySource) truth.Value {
-	if result := r.applies(&md.subject, keys); result != truth.No {
+	if result := r.applies(md.subject, keys); result != truth.No {
 		return result.And(r.atAdmission()).And(md.seen())
 	}
 	return truth.No
@@ -185,7 +202,7 @@ func (md *Metadata) mayRun(r *Rule) bool {
 
 func (md *Metadata) seen() truth.Value {
 	if md.visible == "" {
-		md.visible = md.model.sees(&md.subject)
+		md.visible = md.model.sees(md.subject)
 	}
 	return md.visible
 }

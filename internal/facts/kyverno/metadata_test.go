@@ -91,7 +91,7 @@ func TestEffectiveLabel(t *testing.T) {
 
 func TestHiddenObjectsChangeOnlyAsTargets(t *testing.T) {
 	m := modelOf(t, objectsOf(t, workload("web", "api", ""), clusterPolicy("p", "",
-		matching("kinds: [Deployment]")+labelling("X/early: v"),
+		matching("kinds: [Deployment]")+labelling("X/early: v, x/unwanted: v"),
 		matching("kinds: [Deployment]")+"mutate: {targets: [{kind: Deployment}], patchStrategicMerge: {metadata: {labels: {x/late: v}}}}")))
 	for _, c := range []struct {
 		metadata *Metadata
@@ -101,7 +101,7 @@ func TestHiddenObjectsChangeOnlyAsTargets(t *testing.T) {
 		{m.Admitted(Deployment("web")), []string{"X/early"}},
 		{m.Effective(Deployment("kyverno")), []string{"x/late"}},
 	} {
-		got := c.metadata.WithPrefix(Labels, "x/")
+		got := c.metadata.Select(Labels, func(key string) bool { return key != "x/unwanted" })
 		if len(got) != len(c.want) || slices.ContainsFunc(c.want, func(key string) bool { return got[key].Value != "v" }) {
 			t.Errorf("in %s: %v, want %v", c.metadata.subject.namespace.glob, got, c.want)
 		}

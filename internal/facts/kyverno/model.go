@@ -6,12 +6,14 @@ package kyverno
 
 import (
 	"iter"
+	"slices"
 	"sync"
 
 	"github.com/clustervet/clustervet/internal/facts"
 	"github.com/clustervet/clustervet/internal/facts/truth"
 	"github.com/clustervet/clustervet/internal/model"
 	"github.com/clustervet/clustervet/internal/tree"
+	"github.com/clustervet/clustervet/internal/work"
 )
 
 // Model is the Kyverno of one cluster. It is safe for concurrent use.
@@ -20,11 +22,13 @@ type Model struct {
 	policies func() *policies
 	catalog  func() *catalog
 	byKind   func() []kindGroup
+	pods     func() kindGroup
 	charts   func() []chart
 	sources  func() []source
 	install  func() *install
 	// mentioning maps a word to the mutate rules that hold it.
-	mentioning sync.Map
+	mentioning work.Memo[string, []*Rule]
+	changes    work.Memo[likeness, *changesByKey]
 }
 
 // New returns the model of a cluster. It reads nothing until it is asked.
@@ -33,6 +37,7 @@ func New(env *facts.Env) *Model {
 	m.policies = sync.OnceValue(m.readPolicies)
 	m.catalog = sync.OnceValue(func() *catalog { return newCatalog(env) })
 	m.byKind = sync.OnceValue(m.groupByKind)
+	m.pods = sync.OnceValue(m.groupPods)
 	m.charts = sync.OnceValue(m.readCharts)
 	m.sources = sync.OnceValue(m.findSources)
 	m.install = sync.OnceValue(m.discover)
@@ -43,6 +48,7 @@ type policies struct {
 	rules     map[*model.Object][]*Rule
 	mutations []*Rule
 	writers   map[string]*writers
+	criteria  criteria
 }
 
 func (m *Model) readPolicies() *policies {
@@ -68,6 +74,7 @@ func (m *Model) readPolicies() *policies {
 	for _, field := range metadataFields {
 		p.writers[field] = indexWriters(p.mutations, field)
 	}
+	p.criteria = criteriaOf(p.mutations)
 	return p
 }
 
@@ -93,16 +100,10 @@ func Deployment(namespace string) *model.Object {
 }
 
 // Matches reports whether the rule's match accepts the object, whatever its exclude and preconditions say.
-func (m *Model) Matches(r *Rule, o *model.Object) truth.Value {
-	md := m.Admitted(o)
-	return r.matches(&md.subject, md.seenBy(r))
-}
+func (md *Metadata) Matches(r *Rule) truth.Value { return r.matches(md.subject, md.seenBy(r)) }
 
 // Excludes reports whether the rule's exclude accepts the object.
-func (m *Model) Excludes(r *Rule, o *model.Object) truth.Value {
-	md := m.Admitted(o)
-	return r.Exclude.holds(&md.subject, md.seenBy(r))
-}
+func (md *Metadata) Excludes(r *Rule) truth.Value { return r.Exclude.holds(md.subject, md.seenBy(r)) }
 
 func (md *Metadata) seenBy(r *Rule) moment {
 	if r.action == actionMutate && len(r.Targets) == 0 {
@@ -149,48 +150,44 @@ func (m *Model) firstReaching(rules []*Rule, o *model.Object) *Rule {
 }
 
 func (m *Model) mutationsOf(field string) []*Rule {
-	known, _ := m.mentioning.Load(field)
-	rules, ok := known.([]*Rule)
-	if !ok {
-		for _, r := range m.Mutations() {
-			if r.mentions(field) {
-				rules = append(rules, r)
-			}
-		}
-		m.mentioning.Store(field, rules)
-	}
-	return rules
+	return m.mentioning.Get(field, func() []*Rule {
+		return slices.DeleteFunc(slices.Clone(m.Mutations()), func(r *Rule) bool { return !r.mentions(field) })
+	})
 }
 
 type kindGroup struct {
-	kind    kindSelector
-	objects []*model.Object
+	kind     kindSelector
+	subjects []*subject
 }
 
 func (m *Model) groupByKind() []kindGroup {
 	var groups []kindGroup
 	index := map[kindSelector]int{}
 	for _, o := range m.env.Cluster.Objects {
-		kind := kindOf(o.APIVersion, o.Kind)
-		i, ok := index[kind]
+		s := subjectOf(o)
+		i, ok := index[s.kind]
 		if !ok {
-			i, index[kind] = len(groups), len(groups)
-			groups = append(groups, kindGroup{kind: kind})
+			i, index[s.kind] = len(groups), len(groups)
+			groups = append(groups, kindGroup{kind: s.kind})
 		}
-		groups[i].objects = append(groups[i].objects, o)
+		groups[i].subjects = append(groups[i].subjects, s)
 	}
 	return groups
 }
 
-// objectsOf yields the objects of the kinds that the rule can match.
-func (m *Model) objectsOf(r *Rule) iter.Seq[*model.Object] {
-	return func(yield func(*model.Object) bool) {
-		for _, group := range m.byKind() {
+// subjectsOf yields the objects of the kinds that the rule can match; withPods adds the Pods of the workloads.
+func (m *Model) subjectsOf(r *Rule, withPods bool) iter.Seq[*subject] {
+	groups := m.byKind()
+	if withPods && r.Match.hasKind(podKind) {
+		groups = append(slices.Clip(groups), m.pods())
+	}
+	return func(yield func(*subject) bool) {
+		for _, group := range groups {
 			if !r.Match.hasKind(group.kind) {
 				continue
 			}
-			for _, o := range group.objects {
-				if !yield(o) {
+			for _, s := range group.subjects {
+				if !yield(s) {
 					return
 				}
 			}
@@ -198,21 +195,12 @@ func (m *Model) objectsOf(r *Rule) iter.Seq[*model.Object] {
 	}
 }
 
-// subjectsOf is objectsOf, and the Pods of the workloads.
-func (m *Model) subjectsOf(r *Rule) iter.Seq[subject] {
-	return func(yield func(subject) bool) {
-		for o := range m.objectsOf(r) {
-			if !yield(subjectOf(o)) {
-				return
-			}
-		}
-		if !r.Match.hasKind(podKind) {
-			return
-		}
-		for _, o := range m.env.Cluster.Objects {
-			if pods, ok := podsOf(o); ok && !yield(pods) {
-				return
-			}
+func (m *Model) groupPods() kindGroup {
+	group := kindGroup{kind: podKind}
+	for _, o := range m.env.Cluster.Objects {
+		if pods, ok := podsOf(o); ok {
+			group.subjects = append(group.subjects, pods)
 		}
 	}
+	return group
 }

@@ -96,8 +96,8 @@ func TestMatchAndExcludeAreAnsweredApart(t *testing.T) {
 		clusterPolicy("p", "", matching("namespaceSelector: {matchLabels: {team: a}}")+"exclude: {resources: {namespaces: [db, \"w*\"]}}, "+labelling("k: v"))))
 	r := m.Mutations()[0]
 	for namespace, want := range map[string]string{"web": "yes yes", "undeclared": "unknown no"} {
-		if o := Deployment(namespace); fmt.Sprint(m.Matches(r, o), " ", m.Excludes(r, o)) != want {
-			t.Errorf("%s: match %s, exclude %s; want %s", namespace, m.Matches(r, o), m.Excludes(r, o), want)
+		if md := m.Admitted(Deployment(namespace)); fmt.Sprint(md.Matches(r), " ", md.Excludes(r)) != want {
+			t.Errorf("%s: match %s, exclude %s; want %s", namespace, md.Matches(r), md.Excludes(r), want)
 		}
 	}
 	if path, _ := r.Exclude.ListsNamespace("web"); path.String() != "spec.rules[0].exclude.resources.namespaces[1]" {
@@ -124,42 +124,5 @@ func TestMayMutate(t *testing.T) {
 		if ref, got := modelOf(t, objects).MayMutate(objects[0], "securityContext"); got != want || got && ref.Name != "p" {
 			t.Errorf("%s: %v by %s, want %v", policy, got, ref, want)
 		}
-	}
-}
-
-// BenchmarkFleet asks of 10,000 workloads what the other packs do, and builds every policy's views.
-func BenchmarkFleet(b *testing.B) {
-	for _, policies := range []int{0, 100} {
-		var documents []string
-		for i := range 200 {
-			documents = append(documents, fmt.Sprintf("{apiVersion: v1, kind: Namespace, metadata: {name: n%d, labels: {team: t%d}}}", i, i%20))
-		}
-		for i := range 10_000 {
-			documents = append(documents, workload(fmt.Sprint("n", i%200), fmt.Sprint("w", i), fmt.Sprintf("labels: {tier: t%d}", i%50)))
-		}
-		for i := range policies {
-			match := matching(fmt.Sprintf("kinds: [Deployment], namespaceSelector: {matchLabels: {team: t%d}}, selector: {matchLabels: {tier: t%d}}", i%20, i))
-			documents = append(documents, clusterPolicy(fmt.Sprint("p", i), "", match+[]string{
-				labelling("+(owner): ops"),
-				"mutate: {patchStrategicMerge: {spec: {template: {spec: {securityContext: {runAsNonRoot: true}}}}}}",
-				"mutate: {targets: [{apiVersion: apps/v1, kind: Deployment}], patchStrategicMerge: {metadata: {labels: {owner: ops}}}}",
-				"generate: {apiVersion: v1, kind: ConfigMap, name: c, namespace: n0, data: {}}",
-			}[i%4]))
-		}
-		objects := objectsOf(b, documents...)
-		b.Run(fmt.Sprint(policies, "-policies"), func(b *testing.B) {
-			for b.Loop() {
-				m := modelOf(b, objects)
-				for _, o := range objects {
-					m.Effective(o).Label("owner")
-					m.MayMutate(o, "securityContext")
-				}
-				for _, view := range m.Views().Object {
-					for _, o := range objects[len(objects)-policies:] {
-						view(o)
-					}
-				}
-			}
-		})
 	}
 }

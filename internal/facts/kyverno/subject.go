@@ -10,13 +10,14 @@ import (
 
 // subject is what a rule is matched against: an object, or the Pods of a workload.
 type subject struct {
+	object          *model.Object
 	kind            kindSelector
 	name, namespace text
 	metadata        *tree.Node
 }
 
-func subjectOf(o *model.Object) subject {
-	s := subject{kind: kindOf(o.APIVersion, o.Kind), name: plain(o.Name), namespace: namespaceOf(o), metadata: o.Body.Get("metadata")}
+func subjectOf(o *model.Object) *subject {
+	s := &subject{object: o, kind: kindOf(o.APIVersion, o.Kind), name: plain(o.Name), namespace: namespaceOf(o), metadata: o.Body.Get("metadata")}
 	if name := s.metadata.Get("name"); name.IsUnknown() {
 		s.name = textOf(name)
 	}
@@ -26,12 +27,12 @@ func subjectOf(o *model.Object) subject {
 var podKind = kindSelector{version: "v1", kind: "Pod"}
 
 // podsOf stands for the Pods that an object with a pod template makes.
-func podsOf(o *model.Object) (subject, bool) {
+func podsOf(o *model.Object) (*subject, bool) {
 	template := o.Body.Get("spec", "template")
 	if template == nil {
 		template = o.Body.Get("spec", "jobTemplate", "spec", "template")
 	}
-	pods := subject{kind: podKind, name: text{glob: subjectOf(o).name.glob + "-*", open: true}, namespace: namespaceOf(o)}
+	pods := &subject{object: o, kind: podKind, name: text{glob: subjectOf(o).name.glob + "-*", open: true}, namespace: namespaceOf(o)}
 	if template.Get("spec", "containers") == nil {
 		// An operator decides what its Pods are called and labelled.
 		pods.name, pods.metadata = textOf(tree.NewUnknown()), tree.NewUnknown()

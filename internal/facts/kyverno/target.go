@@ -84,7 +84,7 @@ func (t *Target) aimOf(trigger *subject) aim {
 
 // targetOf reports whether the target selects the object and something triggers the rule.
 func (md *Metadata) targetOf(r *Rule, t *Target) truth.Value {
-	s, m := &md.subject, md.model
+	s, m := md.subject, md.model
 	if !t.kind.covers(s.kind) {
 		return truth.No
 	}
@@ -99,7 +99,6 @@ func (md *Metadata) targetOf(r *Rule, t *Target) truth.Value {
 }
 
 func (md *Metadata) triggered(r *Rule, t *Target) truth.Value {
-	t.once.Do(func() { t.aimed = md.model.aims(r, t) })
 	var want aim
 	if t.namespace.from != nil {
 		want.namespace = md.subject.namespace.glob
@@ -107,23 +106,27 @@ func (md *Metadata) triggered(r *Rule, t *Target) truth.Value {
 	if t.name.from != nil {
 		want.name = md.subject.name.glob
 	}
+	// The object can be its own trigger, even if it is not in the input.
 	result := truth.No
+	if t.aimOf(md.subject) == want {
+		result = md.model.triggers(r, md.subject)
+	}
+	if result == truth.Yes {
+		return result
+	}
+	t.once.Do(func() { t.aimed = md.model.aims(r, t) })
 	for _, a := range []aim{want, {"*", want.name}, {want.namespace, "*"}, {"*", "*"}} {
 		if found, ok := t.aimed[a]; ok {
 			result = result.Or(found.And(maybeIf(a != want || wild(a.namespace+a.name))))
 		}
 	}
-	// An object that is not in the input can be its own trigger.
-	if result != truth.Yes && t.aimOf(&md.subject) == want {
-		result = result.Or(md.model.triggers(r, md.subject))
-	}
 	return result
 }
 
 // triggers reports whether Kyverno sees the subject and the rule applies to it.
-func (m *Model) triggers(r *Rule, s subject) truth.Value {
+func (m *Model) triggers(r *Rule, s *subject) truth.Value {
 	md := &Metadata{model: m, subject: s, asTrigger: true}
-	if result := r.applies(&md.subject, moment{md: md}); result != truth.No {
+	if result := r.applies(md.subject, moment{md: md}); result != truth.No {
 		return result.And(md.seen())
 	}
 	return truth.No
@@ -131,15 +134,15 @@ func (m *Model) triggers(r *Rule, s subject) truth.Value {
 
 func (m *Model) aims(r *Rule, t *Target) map[aim]truth.Value {
 	aimed := map[aim]truth.Value{}
-	for s := range m.subjectsOf(r) {
-		a := t.aimOf(&s)
+	for s := range m.subjectsOf(r, true) {
+		a := t.aimOf(s)
 		if aimed[a] == truth.Yes {
 			continue
 		}
 		if found := m.triggers(r, s); found != truth.No {
 			aimed[a] = found
 		}
-		if a == (aim{}) && aimed[a] == truth.Yes && t.name.from == nil && t.namespace.from == nil {
+		if aimed[a] == truth.Yes && t.name.from == nil && t.namespace.from == nil {
 			break
 		}
 	}

@@ -91,6 +91,15 @@ func (s Selector) Matches(set Labels) truth.Value {
 	return result
 }
 
+// Keys returns the labels that the selector tests.
+func (s Selector) Keys() []string {
+	keys := make([]string, len(s.requirements))
+	for i := range s.requirements {
+		keys[i] = s.requirements[i].Key()
+	}
+	return keys
+}
+
 // Allowed returns the values to which the selector limits a label, if it does.
 func (s Selector) Allowed(key string) (values []string, limited bool) {
 	for i := range s.requirements {
