@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
-	"sigs.k8s.io/kustomize/kyaml/resid"
 
 	"github.com/clustervet/clustervet/internal/tree"
 )
@@ -18,19 +17,19 @@ import (
 // time, each batch with those others beside it, and only its own objects are kept.
 const usualBatchSize = 32
 
-// batch is a part of a plan. The inputs from first to last are its own.
+// batch is a part of a plan: its own inputs, and all that they need.
 type batch struct {
-	first, last int
-	inputs      map[*input]bool
-	layers      map[*layer]bool
+	own    []*input
+	inputs map[*input]bool
+	layers map[*layer]bool
 }
 
 func (p *planner) runBatches() ([]Manifest, error) {
-	batches := p.split(p.batchSize)
-	if batches == nil {
+	all, rest := p.stampAll()
+	batches, ok := p.split(rest)
+	if !ok {
 		return p.run(p.layers, p.inputs)
 	}
-	var all []Manifest
 	for _, b := range batches {
 		if err := p.ctx.Err(); err != nil {
 			return nil, err
@@ -45,36 +44,37 @@ func (p *planner) runBatches() ([]Manifest, error) {
 			if m.origin < 0 || !b.inputs[p.inputs[m.origin]] {
 				return p.run(p.layers, p.inputs)
 			}
-			if b.first <= m.origin && m.origin <= b.last {
+			if slices.Contains(b.own, p.inputs[m.origin]) {
 				all = append(all, m)
 			}
 		}
 	}
+	slices.SortStableFunc(all, func(a, b Manifest) int { return a.origin - b.origin })
 	return all, nil
 }
 
-// split returns nil if the plan must be built whole, or is cheaper so.
-func (p *planner) split(batchSize int) []*batch {
+// split makes batches of some inputs. It reports false if the plan must be built whole, or is cheaper so.
+func (p *planner) split(inputs []*input) ([]*batch, bool) {
 	total := len(p.inputs)
-	if total <= 2*batchSize || slices.ContainsFunc(p.layers, entangles) {
-		return nil
+	if len(inputs) == total && total <= 2*p.batchSize || slices.ContainsFunc(p.layers, entangles) {
+		return nil, false
 	}
 	names := indexNames(p.inputs)
 	var batches []*batch
 	cost := 0
-	for own := range slices.Chunk(p.inputs, batchSize) {
-		b := &batch{first: own[0].origin, last: own[len(own)-1].origin, inputs: map[*input]bool{}, layers: map[*layer]bool{}}
+	for own := range slices.Chunk(inputs, p.batchSize) {
+		b := &batch{own: own, inputs: map[*input]bool{}, layers: map[*layer]bool{}}
 		for _, in := range own {
 			b.add(in, names)
 			scope := names.scopes[in.origin]
 			in.Root.Walk(func(n *tree.Node) { b.addNamed(n.Text, scope, names) })
 		}
 		if cost += len(b.inputs) * len(b.inputs); cost > total*total {
-			return nil
+			return nil, false
 		}
 		batches = append(batches, b)
 	}
-	return batches
+	return batches, true
 }
 
 // entangles reports whether a layer can make one object depend on another that nothing names.
@@ -169,8 +169,7 @@ func indexNames(inputs []*input) *nameIndex {
 			}
 		}
 		scopes := []string{namespace, anywhere}
-		group, version := resid.ParseGroupVersion(ref.APIVersion)
-		if resid.NewGvk(group, version, ref.Kind).IsClusterScoped() || in.merges() {
+		if isClusterScoped(ref) || in.merges() {
 			scopes, namespace = []string{everywhere}, anywhere
 		} else if move := [2]string{written, namespace}; !moves[move] {
 			// A binding's subject resolves one way or another by whether any object was written in its namespace.

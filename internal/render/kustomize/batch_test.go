@@ -86,16 +86,46 @@ func TestBatchesEqualOneBuild(t *testing.T) {
 	for seed := range uint64(4) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			b := unpack(t, randomFleet(rand.New(rand.NewPCG(seed, 1))))
+			b.batchSize = 16
 			p := b.newPlanner(t.Context(), nil)
 			p.top(b.request("top"))
-			if batches := p.split(16); len(batches) < 2 {
+			if batches, _ := p.split(p.inputs); len(batches) < 2 {
 				t.Fatalf("%d batches", len(batches))
 			}
-			b.batchSize = 16
 			if !agreesWithLibrary(t, b, "top") {
 				t.Error("the build fails")
 			}
 		})
+	}
+}
+
+func TestStampsEqualTheLibrarys(t *testing.T) {
+	const others = `---
+{apiVersion: v1, kind: Namespace, metadata: {name: one, labels: {tier: old}}}
+---
+{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: disk, labels: null}}
+---
+{apiVersion: example.com/v1, kind: Namespace, metadata: {name: custom}}
+---
+{apiVersion: v1, kind: Service, metadata: {name: hook}}
+---
+{apiVersion: v1, kind: Service, metadata: {name: local, annotations: {config.kubernetes.io/local-config: "true"}}}
+---
+{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: api}, spec: {service: {name: hook}}}
+---
+{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: {name: w}, webhooks: [{clientConfig: {service: {name: hook}}}]}
+`
+	for _, fields := range [][2]string{
+		{"namespace: inner", ""},
+		{"labels: [{pairs: {tier: inner, count: '1'}}]", "labels: [{pairs: {tier: outer}}]\nnamespace: outer"},
+		{"namespace: inner\nsecretGenerator: [{name: token, literals: [a=b]}]", "configMapGenerator: [{name: a0, namespace: inner, behavior: merge, literals: [a=b]}]"},
+	} {
+		b := unpack(t, strings.ReplaceAll(fleet(3, fields[0]), "-- ", "-- base/")+others+"-- top/kustomization.yaml --\nresources: [../base]\n"+fields[1])
+		p := b.newPlanner(t.Context(), nil)
+		p.top(b.request("top"))
+		if stamped, rest := p.stampAll(); len(stamped) == 0 || len(rest) == 0 || !agreesWithLibrary(t, b, "top") {
+			t.Errorf("with %q: %d stamped, and %d left to the library", fields, len(stamped), len(rest))
+		}
 	}
 }
 
@@ -108,8 +138,9 @@ func TestEntangledPlansAreBuiltWhole(t *testing.T) {
 		b := unpack(t, fleet(10, field))
 		p := b.newPlanner(t.Context(), nil)
 		p.top(b.request("."))
-		if got := p.split(4) == nil; got != whole {
-			t.Errorf("with %s, built whole = %t", field, got)
+		b.batchSize = 4
+		if _, divided := p.split(p.inputs); divided == whole {
+			t.Errorf("with %s, divided = %t", field, divided)
 		}
 	}
 }
@@ -125,7 +156,7 @@ func fleet(workloads int, fields string) string {
 }
 
 func BenchmarkBuild(b *testing.B) {
-	for _, fields := range []string{"", "namePrefix: edge-"} {
+	for _, fields := range []string{"", "labels: [{pairs: {a: b}}]", "namePrefix: edge-"} {
 		for _, workloads := range []int{100, 1000} {
 			b.Run(fmt.Sprintf("%d workloads %s", workloads, fields), func(b *testing.B) {
 				first := unpack(b, fleet(workloads, fields))

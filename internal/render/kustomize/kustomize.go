@@ -3,8 +3,9 @@
 // A build has two steps. Planning follows every reference through the guarded
 // repository and parses each file within the limits. Then the kustomize library
 // runs on a copy in memory in which every reference is a name that was made up
-// here, so it has no URL to fetch and no plugin to start. A plan that only lists
-// resources needs no library, and a large one is built in batches.
+// here, so it has no URL to fetch and no plugin to start. The library is slow, so
+// it is spared the objects that only get a namespace and labels, and is given a
+// large plan in batches.
 package kustomize
 
 import (

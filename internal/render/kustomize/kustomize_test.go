@@ -89,7 +89,7 @@ func TestFailures(t *testing.T) {
 	for _, test := range []struct{ fields, want string }{
 		{"bases: [gone.yaml]", "top/kustomization.yaml:2 gone.yaml: no such file"},
 		{"bases: [../base]", "top/kustomization.yaml:1 base/web.yaml:2: may not add resource with an already registered id: Deployment/web"},
-		{"bases: [../base]\nnamespace: x", "may not add resource with an already registered id: Deployment.v1.apps/web"},
+		{"bases: [../base]\nnamePrefix: x", "may not add resource with an already registered id: Deployment.v1.apps/web"},
 		{"bases: [../empty]\n-- empty/kustomization.yaml --\nresources:", "top/kustomization.yaml:2 empty/kustomization.yaml:1: kustomization.yaml is empty"},
 		{"bases: [.]", "top/kustomization.yaml:2 cycle detected"},
 		{"bases: [../legacy]", "top/kustomization.yaml:2 ../legacy is a Component, which belongs under components"},

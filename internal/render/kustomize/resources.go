@@ -2,7 +2,6 @@ package kustomize
 
 import (
 	"fmt"
-	"reflect"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
@@ -142,38 +141,6 @@ func quoteAnnotations(root *tree.Node, source func() *tree.Node) {
 	}
 }
 
-// onlyLists reports whether no layer does more than list resources.
-func (p *planner) onlyLists() bool {
-	for _, l := range p.layers {
-		rest := l.spec
-		rest.TypeMeta, rest.MetaData, rest.SortOptions = types.TypeMeta{}, nil, nil
-		if !reflect.DeepEqual(rest, types.Kustomization{}) {
-			return false
-		}
-	}
-	return !p.generates()
-}
-
-func (p *planner) generates() bool {
-	for _, in := range p.inputs {
-		if in.generator != nil {
-			return true
-		}
-	}
-	return false
-}
-
-// concatenate is the build of a plan that only lists resources.
-func (p *planner) concatenate() ([]Manifest, *Failure) {
-	var manifests []Manifest
-	for _, in := range p.inputs {
-		if local := in.Root.Get("metadata", "annotations", "config.kubernetes.io/local-config"); local == nil || local.Text == "false" {
-			manifests = append(manifests, in.Manifest)
-		}
-	}
-	return p.distinct(manifests)
-}
-
 // distinct refuses two objects with one identity, as the library does.
 func (p *planner) distinct(manifests []Manifest) ([]Manifest, *Failure) {
 	seen := make(map[model.Ref]model.Pos, len(manifests))
@@ -185,7 +152,9 @@ func (p *planner) distinct(manifests []Manifest) ([]Manifest, *Failure) {
 		}
 		if earlier, twice := seen[id]; twice {
 			reason := "may not add resource with an already registered id: " + ref.String()
-			if earlier.File != "" {
+			if earlier == m.Pos && m.File != "" {
+				reason += ", whose file is included twice"
+			} else if earlier.File != "" {
 				reason += ", which " + earlier.String() + " has too"
 			}
 			return nil, p.layers[0].failure(m.Pos, reason)
