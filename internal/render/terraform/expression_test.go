@@ -115,6 +115,8 @@ A
 %{ endfor ~}
 -- data/one.tpl --
 {a: ${a}, b: 2}
+-- .terraform/environment --
+prod
 -- data/locked.txt --
 ` + "\x00GITCRYPT\x00x\n"
 	for expr, want := range map[string]string{
@@ -124,6 +126,7 @@ A
 		`yamldecode(templatefile("data/t.tpl", {ports = [1, var.u]}))`:                                    "[1 ?]",
 		`yamldecode(templatefile("data/one.tpl", var.u))`:                                                 "{a:? b:2}",
 		`try(templatefile("data/t.tpl", {}), "no ports")`:                                                 "'no ports'",
+		`[try(file(".terraform/environment"), "fails"), fileset(".", "**/environment")]`:                  "[? []]",
 		`try(file("data/locked.txt"), "fails")`:                                                           "?",
 	} {
 		got := renderArchive(t, declarations+probe(expr)+files)

@@ -154,6 +154,7 @@ func TestRemoteModule(t *testing.T) {
 	got := renderArchive(t, call+`provider "helm" {}`+probe("module.far.name"))
 	got.wantTrouble("unchecked main.tf:1 : module.far comes from a remote source")
 	same(t, "output", got.probed(), "?")
+	renderArchive(t, "module \"m\" { source = \"./m\" }\n-- m/main.tf --\n"+call+`provider "helm" {}`).wantTrouble("unchecked m/main.tf:1 ")
 }
 
 func TestUnknownCount(t *testing.T) {

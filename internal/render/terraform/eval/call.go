@@ -55,8 +55,8 @@ func (s scope) call(e *hclsyntax.FunctionCallExpr) cty.Value {
 	}
 	if f, ok := s.fileFunction(name, args); ok {
 		path, known := value.Known(args[0])
-		if !known {
-			return s.must(value.Unknown, !args[0].IsKnown())
+		if !known || downloaded(path) {
+			return s.must(value.Unknown, known || !args[0].IsKnown())
 		}
 		s.budget.Spend(diskCost)
 		return value.Derived(f(s.host.path(path)), args[0])
@@ -142,7 +142,7 @@ func (s scope) fileSet(dir string, glob cty.Value) cty.Value {
 				if doublestar.MatchUnvalidated(pattern, name) {
 					found = append(found, cty.StringVal(path.Join(base, name)))
 				}
-			case entry.Name() != ".terraform" && (depth < deepest || strings.Contains(pattern, "**")):
+			case !downloaded(entry.Name()) && (depth < deepest || strings.Contains(pattern, "**")):
 				walk(name, depth+1)
 			}
 		}

@@ -104,7 +104,7 @@ func (in *instance) instantiate(b *block, x *expansion) {
 	r := in.root
 	dir, local := r.local(in.dir, in.flag(b, "source"))
 	if !local {
-		if r.configuresCluster() && len(x.repetitions) > 0 {
+		if in.configuresCluster() && len(x.repetitions) > 0 {
 			r.unchecked(b.pos(), b.key+" comes from a remote source, which is not downloaded", remoteCause, planFix)
 		}
 		return

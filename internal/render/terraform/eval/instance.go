@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -152,6 +153,13 @@ func (in *instance) conceal(b *block, v cty.Value) cty.Value {
 func (in *instance) flag(b *block, name string) string {
 	text, _ := value.Known(in.top().optional(b.file, b.Body, name))
 	return text
+}
+
+// configuresCluster reports whether the module, or one that calls it, configures a provider that reaches a cluster.
+func (in *instance) configuresCluster() bool {
+	return in != nil && (in.caller.configuresCluster() || slices.ContainsFunc(in.providers, func(name string) bool {
+		return name == "kubernetes" || name == "kubectl" || name == "helm"
+	}))
 }
 
 // provider finds the configuration that a name such as "kubernetes.edge" stands for.

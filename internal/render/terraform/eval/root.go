@@ -63,7 +63,7 @@ func (s *Sources) Evaluate(ctx context.Context, folder string, cfg config.Terraf
 	w := r.workspace(u)
 	r.top = &instance{module: s.declare(r.dir, w), root: r}
 	r.gatherInputs(w, u, cfg)
-	if u.remote != (model.Pos{}) && r.configuresCluster() {
+	if u.remote != (model.Pos{}) && r.top.configuresCluster() {
 		r.unchecked(u.remote, "the unit's terraform.source is not a folder of the repository, and is not downloaded", remoteCause, planFix)
 	}
 	r.enter(r.top)
@@ -125,12 +125,6 @@ func (r *root) admit(n int, at model.Pos) bool {
 	}
 	r.instances += n
 	return true
-}
-
-func (r *root) configuresCluster() bool {
-	return slices.ContainsFunc(r.top.providers, func(name string) bool {
-		return name == "kubernetes" || name == "kubectl" || name == "helm"
-	})
 }
 
 func relevant(b *block) bool { return b.Type == "module" || resource.Applies(b.Labels[0]) }

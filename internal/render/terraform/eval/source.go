@@ -136,7 +136,7 @@ func (s *Sources) exists(path string) bool {
 func (s *Sources) local(dir, source string) (string, bool) {
 	source = strings.ReplaceAll(source, `\`, "/")
 	first, _, _ := strings.Cut(source, "/")
-	if first != "." && first != ".." && !filepath.IsAbs(source) || slices.Contains(strings.Split(source, "/"), ".terraform") {
+	if first != "." && first != ".." && !filepath.IsAbs(source) || downloaded(source) {
 		return "", false
 	}
 	path := join(dir, source)
@@ -144,6 +144,12 @@ func (s *Sources) local(dir, source string) (string, bool) {
 		path = resolved
 	}
 	return path, true
+}
+
+// downloaded reports whether a path leads into what `terraform init` makes. Not reading that
+// gives the same answer before and after an init.
+func downloaded(path string) bool {
+	return slices.Contains(strings.Split(filepath.ToSlash(path), "/"), ".terraform")
 }
 
 func join(dir, path string) string {
