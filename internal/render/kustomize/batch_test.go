@@ -92,7 +92,7 @@ func TestBatchesEqualOneBuild(t *testing.T) {
 			if batches, _ := p.split(p.inputs); len(batches) < 2 {
 				t.Fatalf("%d batches", len(batches))
 			}
-			if !agreesWithLibrary(t, b, "top") {
+			if !agreesWithLibrary(t, b) {
 				t.Error("the build fails")
 			}
 		})
@@ -123,7 +123,7 @@ func TestStampsEqualTheLibrarys(t *testing.T) {
 		b := unpack(t, strings.ReplaceAll(fleet(3, fields[0]), "-- ", "-- base/")+others+"-- top/kustomization.yaml --\nresources: [../base]\n"+fields[1])
 		p := b.newPlanner(t.Context(), nil)
 		p.top(b.request("top"))
-		if stamped, rest := p.stampAll(); len(stamped) == 0 || len(rest) == 0 || !agreesWithLibrary(t, b, "top") {
+		if stamped, rest := p.stampAll(); len(stamped) == 0 || len(rest) == 0 || !agreesWithLibrary(t, b) {
 			t.Errorf("with %q: %d stamped, and %d left to the library", fields, len(stamped), len(rest))
 		}
 	}

@@ -36,8 +36,9 @@ func unpack(t testing.TB, archive string) *Builder {
 
 func (b *Builder) request(dir string) Request { return Request{Dir: filepath.Join(b.repo.Root, dir)} }
 
-// agreesWithLibrary builds dir both ways, and reports whether that succeeded.
-func agreesWithLibrary(t *testing.T, b *Builder, dir string) bool {
+// agreesWithLibrary builds the folder "top" both ways, and reports whether that succeeded.
+func agreesWithLibrary(t *testing.T, b *Builder) bool {
+	const dir = "top"
 	t.Helper()
 	ours := b.Build(t.Context(), b.request(dir))
 	options := &krusty.Options{LoadRestrictions: types.LoadRestrictionsNone, PluginConfig: types.DisabledPluginConfig()}

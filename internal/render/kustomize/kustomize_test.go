@@ -78,7 +78,7 @@ func TestAgreesWithLibrary(t *testing.T) {
 		"replacements":   "replacements: [{source: {kind: Service}, targets: [{select: {kind: Deployment}, fieldPaths: [spec.template.spec.hostname], options: {create: true}}]}]",
 	} {
 		t.Run(name, func(t *testing.T) {
-			if !agreesWithLibrary(t, unpack(t, base+fields), "top") {
+			if !agreesWithLibrary(t, unpack(t, base+fields)) {
 				t.Error("the build fails")
 			}
 		})
@@ -105,7 +105,7 @@ func TestFailures(t *testing.T) {
 	} {
 		t.Run(test.want, func(t *testing.T) {
 			b := unpack(t, base+test.fields)
-			if agreesWithLibrary(t, b, "top") {
+			if agreesWithLibrary(t, b) {
 				t.Fatal("the build succeeds")
 			}
 			finding := b.Build(t.Context(), b.request("top")).Report(nil).Findings[0]
