@@ -59,14 +59,15 @@ func (b *bench) check(d *draft) (outcome, error) {
 			return f.Rule == b.Finding.Rule && f.Object.String() == b.Finding.Object.String()
 		})
 	}
-	if i < 0 || !slices.ContainsFunc(loaded.Clusters, func(c *model.Cluster) bool { return len(c.Objects)+len(c.Unchecked) > 0 }) {
+	if i < 0 {
 		return outcome{}, errGone
 	}
 	return outcome{result.Findings[i], slices.ContainsFunc(result.Findings, func(f model.Finding) bool { return f.Severity == model.Error })}, nil
 }
 
 func write(dir string, d *draft) error {
-	if err := cmp.Or(os.RemoveAll(dir), os.Mkdir(dir, 0o700)); err != nil {
+	// With .git it is a repository of its own, so no path leads to the real one.
+	if err := cmp.Or(os.RemoveAll(dir), os.MkdirAll(filepath.Join(dir, ".git"), 0o700)); err != nil {
 		return err
 	}
 	for _, file := range d.files() {

@@ -44,7 +44,7 @@ const mostTried = 40
 // Scenario returns the text of a txtar file. The error says why there can be none.
 func Scenario(ctx context.Context, request Request) ([]byte, error) {
 	c := &capturer{Request: request, ctx: ctx}
-	if c.Engine.Rule(c.Finding.Rule).Pack() == "input" && c.Finding.Rule != model.RuleWrongType {
+	if c.Engine.Rule(c.Finding.Rule).Pack() == "input" {
 		return nil, fmt.Errorf("%s is about files as they are written, and capture keeps rendered objects; copy %s into a scenario instead", c.Finding.Rule, c.Finding.File)
 	}
 	i := slices.IndexFunc(c.Loaded.Clusters, func(cluster *model.Cluster) bool { return !c.Loaded.Several || cluster.Name == c.Finding.Cluster })

@@ -72,7 +72,9 @@ func (d *draft) files() []txtar.File {
 	for _, release := range d.others {
 		l.add("main.tf", "\n", helmRelease(release))
 	}
-	d.kit.write(&l.archive)
+	if d.kit.write(&l.archive); len(l.archive.files) == 0 {
+		l.addYAML("namespace.yaml", []byte("# check needs at least one object.\n{apiVersion: v1, kind: Namespace, metadata: {name: default}}\n"))
+	}
 	for _, document := range d.documents {
 		for _, root := range document.roots {
 			l.addYAML(document.name, yamldoc.Show(root))

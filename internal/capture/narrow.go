@@ -98,7 +98,6 @@ func (c *capturer) assemble(parts []part) *model.Cluster {
 		}
 	}
 	cluster.Opaque = slices.DeleteFunc(slices.Clone(c.cluster.Opaque), func(ref model.Ref) bool { return !refs[ref] })
-	cluster.Findings = c.cluster.Findings
 	return cluster
 }
 

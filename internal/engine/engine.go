@@ -1,5 +1,5 @@
 // Package engine loads rules, built in or the user's, and evaluates them. It
-// knows CUE and trees, and nothing of Kubernetes.
+// knows CUE and trees, and of Kubernetes only the names of its kinds.
 //
 // A pack is parsed at once but compiled only when something needs it. Each part
 // of a rule is given only what it reads, and is memoised on that (package reads).

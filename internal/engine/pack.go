@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -107,13 +108,18 @@ func (p *pack) explain(err error, fallback model.Pos) *fault {
 		if strings.HasSuffix(text, "in empty disjunction:") {
 			continue
 		}
-		for _, pos := range cueerrors.Positions(cause) {
+		positions := cueerrors.Positions(cause)
+		// The first position of an error in a string is the string's.
+		if i := slices.IndexFunc(positions, func(pos token.Pos) bool { return p.selection(pos) != "" }); i > 0 && absentField.MatchString(text) {
+			positions = positions[i:]
+		}
+		for _, pos := range positions {
 			if p.text(pos.Filename()) != nil {
 				return &fault{position(pos), p.plain(text, pos)}
 			}
 		}
 		if first == nil {
-			first = &fault{fallback, text}
+			first = &fault{fallback, p.plain(text, token.NoPos)}
 		}
 	}
 	if first == nil {

@@ -13,6 +13,7 @@ import (
 	"cuelang.org/go/cue"
 
 	"github.com/clustervet/clustervet/internal/conform"
+	"github.com/clustervet/clustervet/internal/kube"
 	"github.com/clustervet/clustervet/internal/model"
 	"github.com/clustervet/clustervet/internal/suggest"
 	"github.com/clustervet/clustervet/internal/tree"
@@ -121,6 +122,11 @@ func (e *Engine) loadPackage(files []sourceFile) error {
 	if err != nil {
 		return err
 	}
+	for _, slip := range []string{"rule", "Rules", "Rule"} {
+		if decls := p.source.Struct(slip).Decls; len(decls) > 0 {
+			return &fault{position(decls[0].Pos()), fmt.Sprintf("%s would be ignored; did you mean rules?", slip)}
+		}
+	}
 	rules := root.LookupPath(fieldPath(fieldRules))
 	if !rules.Exists() {
 		return nil
@@ -200,8 +206,29 @@ func (e *Engine) validate(r *Rule, value cue.Value) error {
 		if !kindPattern.MatchString(kind) || versioned.MatchString(kind) {
 			return r.faultf("kinds", "has the kind %q; write Kind or group/Kind, with no version, such as apps/Deployment", kind)
 		}
+		if meant := misspeltKind(kind); meant != "" {
+			return r.faultf("kinds", "has the kind %q; did you mean %q? A custom kind of that name needs its group, as in example.com/%[1]s", kind, meant)
+		}
 	}
 	return nil
+}
+
+// misspeltKind is the built-in kind that a rule, which would otherwise judge nothing, plainly means; "" if there is none.
+func misspeltKind(written string) string {
+	// Short kinds are too easily near each other by chance.
+	const long, slips = 9, 2
+	meant := ""
+	for _, known := range kube.Kinds() {
+		switch {
+		case known.Kind == written:
+			return ""
+		case !known.Builtin || strings.Contains(written, "/"):
+		case strings.EqualFold(written, known.Kind), strings.EqualFold(written, known.Plural),
+			len(known.Kind) >= long && suggest.Distance(written, known.Kind) <= slips:
+			meant = known.Kind
+		}
+	}
+	return meant
 }
 
 // validateViews accepts the documented views, and those that a built-in rule of the same scope declares.

@@ -100,6 +100,8 @@ func unknownAt(path tree.Path, inObject bool) Unchecked {
 	}
 	if inObject {
 		u.Path = path.String()
+	} else if len(path) > 0 && path[0] == "podSecurity" {
+		u.Fix = "Add the Namespace to the input, or state its levels in the config, under podSecurity.namespaces."
 	}
 	return u
 }

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/clustervet/clustervet/internal/config"
 	"github.com/clustervet/clustervet/internal/engine"
@@ -52,8 +53,8 @@ func (c choice) complete(f model.Finding) model.Finding {
 	return f
 }
 
-// reads reports whether the rule is about objects of that kind. A built-in rule
-// for all kinds is not: it looks only for the pod templates among them.
+// reads reports whether the rule is about objects of that kind. A rule for all kinds
+// that is built in, or declares `pod`, is not: it looks only for the pod templates among them.
 func (c choice) reads(ref model.Ref) bool {
-	return c.Matches(ref.Group(), ref.Kind) && (!c.Builtin || !c.Matches("", "*"))
+	return c.Matches(ref.Group(), ref.Kind) && (!c.Builtin && !slices.Contains(c.Views, "pod") || !c.Matches("", "*"))
 }
