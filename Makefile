@@ -41,6 +41,7 @@ race:
 fix: $(CUE)
 	gofmt -w cmd internal schema testscripts
 	$(CUE) fmt --files schema fixtures
+	CLUSTERVET_UPDATE=1 go test ./testscripts -run TestRulesPageIsFresh
 
 bench:
 	go test -run '^$$' -bench . -benchtime 1x -timeout 60m ./...
