@@ -1,5 +1,7 @@
 package keel
 
+import "strings"
+
 // Keel's cron starts with the seconds, and its last field is optional. A schedule
 // of five fields, as crontab and CronJob take it, parses with each field moved one
 // place: 0 3 * * * is not 03:00 but minute 3 of every hour.
@@ -18,7 +20,9 @@ rules: "keel/schedule-fields": {
 	let schedule = w.settings.keys.pollSchedule
 	when: w.settings.polled && (schedule.valid && schedule.fields == 5 || !schedule.known)
 
-	let entry = (_entry & {hcl: w.hcl && schedule.own, key: schedule.key, value: "0 \(schedule.value)"}).text
+	// crontab takes 7 for Sunday, and Keel only 0.
+	let meant = [if strings.HasSuffix(schedule.value, " 7") {strings.TrimSuffix(schedule.value, "7") + "0"}, schedule.value][0]
+	let entry = (_entry & {hcl: w.hcl && schedule.own, key: schedule.key, value: "0 \(meant)"}).text
 	findings: [if schedule.known {
 		path:    schedule.path
 		related: schedule.related

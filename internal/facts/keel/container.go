@@ -99,6 +99,7 @@ func (m *Model) newContainer(o *model.Object, r *reading, node *tree.Node, path 
 	var err error
 	c.Action, err = m.action.Call(input)
 	m.env.Fail(err)
+	c.Detail = tree.Redact(c.Detail, r.secrets)
 	return c
 }
 

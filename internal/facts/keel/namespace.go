@@ -48,7 +48,7 @@ func (m *Model) findInjectors() []injector {
 			case w.Unknown:
 				return truth.Unknown
 			}
-			alone := entries{{w.Field, w.Key, w.Key, kyverno.Entry{Present: truth.Yes, Value: w.Value}}}
+			alone := entries{{w.Field, w.Key, w.Key, kyverno.Entry{Present: truth.Yes, Value: w.Value}, false}}
 			return truth.Of(m.settingsOf(alone.node(nil)).Active)
 		})
 		if active != truth.No && slices.ContainsFunc(watchedKinds, r.MayPatchKind) {
@@ -230,7 +230,9 @@ func nearMisses(metadata *tree.Node, wanted label) []nearMiss {
 		add("annotation", kyverno.Annotations, n)
 	}
 	for key, n := range metadata.Fields(kyverno.Labels) {
-		if suggest.Distance(key, wanted.Key) <= nearEdits && !strings.EqualFold(n.Text, "false") {
+		// A short key such as env is near many that have nothing to do with it.
+		meant := strings.EqualFold(n.Text, wanted.Value) || strings.Contains(wanted.Key, "/") && !strings.EqualFold(n.Text, "false")
+		if meant && suggest.Distance(key, wanted.Key) <= nearEdits {
 			add("key", kyverno.Labels, n)
 		}
 	}

@@ -35,8 +35,8 @@ func (m *Model) Rows() []Row {
 		r := m.read(m.keysOf(o))
 		s := r.settings
 		row := Row{
-			Object: o.Ref, Pos: o.Pos, Policy: tree.Redact(s.Keys.Policy.Value, o.Secrets), MatchTag: s.MatchTag,
-			Source: s.Keys.Policy.Source, Trigger: s.Trigger, PollSchedule: tree.Redact(s.PollSchedule, o.Secrets),
+			Object: o.Shown(), Pos: o.Pos, Policy: tree.Redact(s.Keys.Policy.Value, r.secrets), MatchTag: s.MatchTag,
+			Source: s.Keys.Policy.Source, Trigger: s.Trigger, PollSchedule: tree.Redact(s.PollSchedule, r.secrets),
 		}
 		if !s.Keys.Policy.Known {
 			row.Policy = tree.UnknownText
@@ -49,7 +49,7 @@ func (m *Model) Rows() []Row {
 		}
 		for _, c := range m.containersOf(o, r) {
 			row.Container, row.Init, row.Image = c.Name, c.Init, c.Image
-			row.Action, row.Detail = c.Action.Action, tree.Redact(c.Detail, o.Secrets)
+			row.Action, row.Detail = c.Action.Action, c.Detail
 			rows = append(rows, row)
 		}
 	}

@@ -1,0 +1,148 @@
+package keel
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/clustervet/clustervet/internal/facts/kyverno"
+	"github.com/clustervet/clustervet/internal/facts/truth"
+	"github.com/clustervet/clustervet/internal/model"
+	"github.com/clustervet/clustervet/internal/tree"
+)
+
+// The keys that Go has to parse or to look for.
+const (
+	prefix          = "keel."
+	keyPolicy       = "keel.sh/policy"
+	keyLegacyPolicy = "keel.observer/policy"
+	keySchedule     = "keel.sh/pollSchedule"
+	keyApprovals    = "keel.sh/approvals"
+	keyMonitor      = "keel.sh/monitorContainers"
+)
+
+// keyNames are the keys of #Metadata.
+var keyNames = []string{
+	keyPolicy, keyLegacyPolicy, keySchedule, keyApprovals, keyMonitor,
+	"keel.sh/matchTag", "keel.sh/match-tag", "keel.sh/matchPreRelease", "keel.sh/trigger", "keel.sh/initContainers",
+}
+
+// fields are the two maps of an object's metadata.
+var fields = []string{kyverno.Labels, kyverno.Annotations}
+
+// entry is one of Keel's keys on an object.
+type entry struct {
+	// field is labels or annotations. The key is name as it was written.
+	field, name, key string
+	kyverno.Entry
+	// secret is set if the value holds text from a Secret.
+	secret bool
+}
+
+// entries are the keys in one place, in a fixed order.
+type entries []entry
+
+// nameOf returns the one of keyNames that key stands for, or "".
+func nameOf(key string) string {
+	switch {
+	case strings.EqualFold(key, keyMonitor):
+		return keyMonitor
+	case strings.HasPrefix(key, prefix) && slices.Contains(keyNames, key):
+		return key
+	}
+	return ""
+}
+
+// hasKeys reports whether an object or a pod template declares any key.
+func hasKeys(holder *tree.Node) bool {
+	for _, field := range fields {
+		for key := range holder.Fields("metadata", field) {
+			if nameOf(key) != "" {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// written reads the keys of a metadata block that are surely there.
+func written(metadata *tree.Node) entries {
+	var all entries
+	for _, field := range fields {
+		for key, value := range metadata.Fields(field) {
+			if name := nameOf(key); name != "" && value.IsUnknown() {
+				all = append(all, entry{field, name, key, kyverno.Entry{Present: truth.Unknown}, false})
+			} else if name != "" {
+				all = append(all, entry{field, name, key, kyverno.Entry{Present: truth.Yes, Value: value.Text}, value.Secret})
+			}
+		}
+	}
+	return all
+}
+
+// mutated reads the keys that are there, or may be, after Kyverno.
+func mutated(o *model.Object, md *kyverno.Metadata) entries {
+	var all entries
+	for _, field := range fields {
+		found := md.Select(field, func(key string) bool { return nameOf(key) != "" })
+		// A map that is unknown as a whole, or a computed key, names no key.
+		if md.Get(field, prefix+"sh/any").Present == truth.Unknown {
+			for _, name := range keyNames {
+				found[name] = md.Get(field, name)
+			}
+		}
+		start := len(all)
+		for key, e := range found {
+			if name := nameOf(key); name != "" && e.Present != truth.No {
+				all = append(all, entry{field: field, name: name, key: key}.with(o, e))
+			}
+		}
+		slices.SortFunc(all[start:], func(a, b entry) int { return strings.Compare(a.key, b.key) })
+	}
+	return all
+}
+
+// with returns the entry with another value, which is o's own or a rule's.
+func (e entry) with(o *model.Object, value kyverno.Entry) entry {
+	e.Entry = value
+	source := o.Body.Get("metadata", e.field, e.key)
+	if e.Rule != nil {
+		source = e.Rule.Policy.Body.At(e.pathInRule())
+	}
+	e.secret = source != nil && source.Secret
+	return e
+}
+
+// pathInRule is the place at which the entry's rule writes it.
+func (e entry) pathInRule() tree.Path {
+	for _, w := range e.Rule.Writes {
+		if w.Field == e.field && w.Key == e.key {
+			return w.Path
+		}
+	}
+	return e.Rule.Path
+}
+
+// secrets are the texts that must not be shown: the secret values, and the pattern of such a policy.
+func (all entries) secrets() []string {
+	var texts []string
+	for _, e := range all {
+		if e.secret {
+			texts = append(texts, e.Value, e.describe(nil).Pattern)
+		}
+	}
+	return texts
+}
+
+// find returns the entry for one of keyNames, or nil.
+func (all entries) find(field, name string) *entry {
+	for i := range all {
+		if all[i].field == field && all[i].name == name {
+			return &all[i]
+		}
+	}
+	return nil
+}
+
+func (all entries) hasPolicy() bool {
+	return slices.ContainsFunc(all, func(e entry) bool { return e.name == keyPolicy || e.name == keyLegacyPolicy })
+}
