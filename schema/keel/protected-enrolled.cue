@@ -32,8 +32,10 @@ rules: "keel/protected-enrolled": {
 	let who = [if w.kind == "Namespace" {"any Deployment here gets"}, "has"][0]
 	let how = [if policy.targets {", through mutate.targets, which its exclude does not narrow"}, ""][0]
 	let why = [if protected.byConfig {"is in keel.excluded"}, "is in that policy's exclude"][0]
+	let narrow = "Remove mutate.targets from \(policy.source), or give each target a namespace."
 	let remedy = [
-		if policy.targets {"Remove mutate.targets from \(policy.source), or give each target a namespace."},
+		if policy.targets && w.namespace.excludedBySource {narrow},
+		if policy.targets {"\(narrow) Then exclude \(w.namespace.name) there, unless its match leaves it out."},
 		"Exclude \(w.namespace.name) in \(policy.source), or remove the Namespace's label.",
 	][0]
 	findings: [if w.settings.active {
