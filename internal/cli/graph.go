@@ -47,7 +47,11 @@ func (f *graphFlags) run(ctx context.Context, a *app, paths []string) (int, erro
 	for _, cluster := range r.loaded.Clusters {
 		opaque += len(cluster.Opaque)
 		known := judge.NewFacts(r.engine, r.loaded, cluster)
-		drawings = append(drawings, drawing.New(cluster.Name, known.Flux.Order()))
+		order := known.Flux.Order()
+		for i, n := range order.Nodes {
+			order.Nodes[i].Namespace, order.Nodes[i].Name = r.veil.Text(n.Namespace), r.veil.Text(n.Name)
+		}
+		drawings = append(drawings, drawing.New(cluster.Name, order))
 		if err := errors.Join(known.Env.Errors()...); err != nil {
 			return 0, err
 		}

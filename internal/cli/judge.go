@@ -84,11 +84,17 @@ func (a *app) judge(ctx context.Context, f *judgeFlags, r *run, baseline *waive.
 	return r.accept(ctx, f, r.evaluate(ctx, f.selection, a.progress.set), baseline)
 }
 
-// accept applies the waivers and the baseline, and prepares the report.
+// accept hides secret names, applies the waivers and the baseline, and prepares the report.
 func (r *run) accept(ctx context.Context, f *judgeFlags, judged *judge.Result, baseline *waive.Baseline) (*report.Report, error) {
 	cwd, err := os.Getwd()
 	if err != nil {
 		return nil, err
+	}
+	for i, finding := range judged.Findings {
+		judged.Findings[i] = r.veil.Finding(finding)
+	}
+	for i, entry := range judged.Unchecked {
+		judged.Unchecked[i] = r.veil.Unchecked(entry)
 	}
 	waivers := waive.Apply(judged.Findings, waive.Options{
 		Config:     r.config,
@@ -104,7 +110,7 @@ func (r *run) accept(ctx context.Context, f *judgeFlags, judged *judge.Result, b
 	kept, accepted := baseline.Apply(findings)
 	result := report.New(r.objects(), kept, r.onceEach(judged.Unchecked), append(waivers.Waived, accepted...))
 	for _, err := range judged.Errors {
-		result.Errors = append(result.Errors, err.Error())
+		result.Errors = append(result.Errors, r.veil.Text(err.Error()))
 	}
 	return result, ctx.Err()
 }

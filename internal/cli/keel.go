@@ -113,6 +113,8 @@ func (r *run) keelReport() (keelReport, error) {
 		version := facts.Keel.Version()
 		out.KeelVersion = cmp.Or(out.KeelVersion, version)
 		for _, row := range facts.Keel.Rows() {
+			row.Object, row.Container, row.Image = r.veil.Ref(row.Object), r.veil.Text(row.Container), r.veil.Text(row.Image)
+			row.Source, row.Detail = r.veil.Text(row.Source), r.veil.Text(row.Detail)
 			if r.loaded.Several {
 				out.Containers = append(out.Containers, keelRow{cluster.Name, version, row})
 			} else {

@@ -18,6 +18,7 @@ import (
 	"github.com/clustervet/clustervet/internal/load"
 	"github.com/clustervet/clustervet/internal/model"
 	"github.com/clustervet/clustervet/internal/repo"
+	"github.com/clustervet/clustervet/internal/report"
 	"github.com/clustervet/clustervet/internal/scenario"
 )
 
@@ -128,6 +129,11 @@ func ruleIDs(rules []model.RuleInfo) []string {
 type run struct {
 	*project
 	loaded *load.Result
+	veil   *report.Veil
+}
+
+func newRun(p *project, loaded *load.Result) *run {
+	return &run{p, loaded, report.NewVeil(loaded.Clusters)}
 }
 
 // load opens the project of paths and renders it.
@@ -154,7 +160,7 @@ func (a *app) render(ctx context.Context, f *loadFlags, p *project) (*run, error
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
 	}
-	r := &run{p, loaded}
+	r := newRun(p, loaded)
 	if r.empty() {
 		return nil, fmt.Errorf("nothing to check: found no Kubernetes object in %s", p.where())
 	}

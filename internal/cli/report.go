@@ -69,10 +69,10 @@ func (a *app) keepTrace(r *run, result *report.Report) {
 	var objects []string
 	for _, c := range r.loaded.Clusters {
 		for _, object := range c.Objects {
-			objects = append(objects, object.Ref.String())
+			objects = append(objects, r.veil.Ref(object.Ref).String())
 		}
 		for _, release := range c.Releases {
-			objects = append(objects, release.Owner.String())
+			objects = append(objects, r.veil.Ref(release.Owner).String())
 		}
 	}
 	// These may name what is no manifest, such as a slot.

@@ -129,7 +129,7 @@ func (f *slotsFlags) open(a *app) (*run, error) {
 	if p.repo, err = repo.Open(paths, []string{p.repo.Root, cfg.Slots.Dir, cfg.Slots.File}); err != nil {
 		return nil, err
 	}
-	return &run{p, &load.Result{Repo: p.repo, Config: cfg, Clusters: []*model.Cluster{{Config: cfg}}}}, nil
+	return newRun(p, &load.Result{Repo: p.repo, Config: cfg, Clusters: []*model.Cluster{{Config: cfg}}}), nil
 }
 
 func (a *app) writeAudit(result *report.Report, options report.Options, audit *slots.Model) error {

@@ -10,6 +10,7 @@ import (
 	"github.com/clustervet/clustervet/internal/model"
 	"github.com/clustervet/clustervet/internal/render"
 	"github.com/clustervet/clustervet/internal/render/helm"
+	"github.com/clustervet/clustervet/internal/tree"
 	"github.com/clustervet/clustervet/internal/work"
 )
 
@@ -51,7 +52,7 @@ func (i *installer) Install(ctx context.Context, install *render.Install, target
 	if i.NoCharts {
 		return model.Output{Releases: []*model.Release{&install.Release}}
 	}
-	i.Progress("rendering " + install.Owner.String())
+	i.Progress("rendering " + tree.Redact(install.Owner.String(), install.Secrets))
 	return i.helm(i.config).Install(ctx, install, target)
 }
 

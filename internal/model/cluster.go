@@ -15,6 +15,8 @@ type Output struct {
 	Releases []*Release
 	// Opaque are the Flux Kustomizations whose content could not be rendered.
 	Opaque []Ref
+	// SecretNames may repeat.
+	SecretNames []SecretName
 }
 
 // Add appends another output.
@@ -24,6 +26,7 @@ func (o *Output) Add(other Output) {
 	o.Unchecked = append(o.Unchecked, other.Unchecked...)
 	o.Releases = append(o.Releases, other.Releases...)
 	o.Opaque = append(o.Opaque, other.Opaque...)
+	o.SecretNames = append(o.SecretNames, other.SecretNames...)
 }
 
 // Cluster is everything that is applied together. Each object is in it once,

@@ -13,16 +13,17 @@ import (
 
 // WriteObjectsYAML prints each object under comments that say where it comes from.
 func WriteObjectsYAML(w io.Writer, clusters []*model.Cluster, several bool) error {
+	veil := NewVeil(clusters)
 	for _, cluster := range clusters {
 		for _, object := range cluster.Objects {
 			head := "---\n# Source: " + place(object.Pos) + "\n"
 			if len(object.Via) > 0 {
-				head += "# Via: " + Safe(strings.Join(object.Via, " > ")) + "\n"
+				head += "# Via: " + Safe(strings.Join(veil.texts(object.Via), " > ")) + "\n"
 			}
 			if several {
 				head += "# Cluster: " + Safe(cluster.Name) + "\n"
 			}
-			if err := writeEscaped(w, head+string(yamldoc.Show(object.Body))); err != nil {
+			if err := writeEscaped(w, head+string(yamldoc.Show(veil.manifest(object.Body)))); err != nil {
 				return err
 			}
 		}
@@ -37,10 +38,11 @@ func WriteObjectsJSON(w io.Writer, clusters []*model.Cluster) error {
 		Kind       string            `json:"kind"`
 		Items      []json.RawMessage `json:"items"`
 	}{"v1", "List", []json.RawMessage{}}
+	veil := NewVeil(clusters)
 	for _, cluster := range clusters {
 		for _, object := range cluster.Objects {
 			var b bytes.Buffer
-			showJSON(&b, object.Body)
+			showJSON(&b, veil.manifest(object.Body))
 			list.Items = append(list.Items, b.Bytes())
 		}
 	}

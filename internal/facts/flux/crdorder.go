@@ -73,8 +73,7 @@ type nodeView struct {
 }
 
 func (n *node) view() nodeView {
-	ref := n.Shown()
-	return nodeView{ref.Kind, ref.Namespace, ref.Name, n.Pos}
+	return nodeView{n.Kind, n.Namespace, n.Name, n.Pos}
 }
 
 type providerView struct {

@@ -42,8 +42,7 @@ func (m *Model) Order() drawing.Order {
 
 	var out drawing.Order
 	for _, n := range o.nodes {
-		ref := n.Shown()
-		drawn := drawing.Node{Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name, Deferred: deferred[n.Name] == n.Object}
+		drawn := drawing.Node{Kind: n.Kind, Namespace: n.Namespace, Name: n.Name, Deferred: deferred[n.Name] == n.Object}
 		if entry := m.plan.Entry(n.Name); entry != nil && n.Kind == kindHelmRelease {
 			drawn.Slot, drawn.Wave = entry.Slot, entry.Wave
 		}

@@ -87,12 +87,12 @@ func (m *Model) nodeObjects() []*model.Object {
 func (m *Model) findOpener() string {
 	if opaque := m.env.Cluster.Opaque; len(opaque) > 0 {
 		if object := m.env.Get(opaque[0].ID()); object != nil {
-			return object.Shown().String()
+			return object.Ref.String()
 		}
 		return opaque[0].String()
 	}
 	if sets := m.env.OfKind("fluxcd.controlplane.io", "ResourceSet"); len(sets) > 0 {
-		return sets[0].Shown().String()
+		return sets[0].Ref.String()
 	}
 	return ""
 }

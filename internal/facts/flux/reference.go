@@ -114,7 +114,7 @@ func newNames(objects []*model.Object) *names {
 		}
 		key := kindName{object.Kind, object.Name}
 		index.objects[key] = append(index.objects[key], object)
-		index.ofKind[object.Kind] = append(index.ofKind[object.Kind], object.Shown().Name)
+		index.ofKind[object.Kind] = append(index.ofKind[object.Kind], object.Name)
 		if hasVariable(object.Name) || hasVariable(object.Namespace) {
 			index.vague = append(index.vague, object)
 		}
@@ -173,12 +173,12 @@ func (m *Model) describe(n *node, r reference) absentView {
 		}
 	}
 	for _, other := range firstFew(index.objects[kindName{r.Kind, r.Name}]) {
-		view.Namespaces = append(view.Namespaces, other.Shown().Namespace)
+		view.Namespaces = append(view.Namespaces, other.Namespace)
 	}
 	if r.Kind == n.Kind {
 		for _, other := range firstFew(index.objects[kindName{otherKind[n.Kind], r.Name}]) {
 			if view.OtherKind == "" || other.Namespace == r.Namespace {
-				view.OtherKind = other.Shown().String()
+				view.OtherKind = other.Ref.String()
 			}
 		}
 		view.Deferred = m.plan.WaitsOnDeferred(n.Object, r.Name)

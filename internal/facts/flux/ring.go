@@ -59,9 +59,9 @@ func (o *order) rings() map[model.ID][]ringView {
 		}
 		label := func(n *node) string {
 			if shared[n.Name] {
-				return n.Shown().String()
+				return n.Ref.String()
 			}
-			return n.Shown().Name
+			return n.Name
 		}
 		var view ringView
 		for _, e := range k.ring {

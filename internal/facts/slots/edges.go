@@ -89,20 +89,12 @@ func (a *audit) merged() ([]string, *graph.Graph[drawing.EdgeType]) {
 func (a *audit) findRings() {
 	names, g := a.merged()
 	for _, members := range g.Knots() {
-		ring := ringView{At: a.placeOf(names[members[0]]), Names: []string{a.shown(names[members[0]])}}
+		ring := ringView{At: a.placeOf(names[members[0]]), Names: []string{names[members[0]]}}
 		for _, e := range g.ShortestRing(members[0], nil) {
-			ring.Names = append(ring.Names, a.shown(names[e.To]))
+			ring.Names = append(ring.Names, names[e.To])
 		}
 		a.rings = append(a.rings, ring)
 	}
-}
-
-// shown is a name as it may be printed.
-func (a *audit) shown(name string) string {
-	if r := a.onDisk[name]; r != nil {
-		return r.Shown().Name
-	}
-	return name
 }
 
 // Order is the install order of the kit and of the entries that have no release.
@@ -111,7 +103,7 @@ func (m *Model) Order() drawing.Order {
 	names, g := a.merged()
 	var order drawing.Order
 	for v, name := range names {
-		node := drawing.Node{Kind: kindHelmRelease, Name: a.shown(name), Deferred: a.onDisk[name] == nil}
+		node := drawing.Node{Kind: kindHelmRelease, Name: name, Deferred: a.onDisk[name] == nil}
 		order.Nodes, order.Needs = append(order.Nodes, node), append(order.Needs, g.Out(v)...)
 	}
 	return order

@@ -179,6 +179,9 @@ func (e *expansion) postBuild(owner *model.Object, m kustomize.Manifest, vars *v
 	resolvePlaceholders(s.root)
 	setCommonMetadata(s.root, owner.Body.Get("spec"))
 	out := m.ReadAs(s.root).Output
+	if len(s.secrets) > 0 {
+		out.SecretNames = model.SecretNames(s.root, m.Root, s.secrets, model.Texts(m.Root))
+	}
 	chain := via(owner)
 	for i := range out.Findings {
 		out.Findings[i].Via = chain
@@ -187,7 +190,6 @@ func (e *expansion) postBuild(owner *model.Object, m kustomize.Manifest, vars *v
 		o.Via, o.Appliers, o.Doubt = chain, []model.Ref{owner.Ref}, owner.Doubt
 		o.MarkSecret(s.secrets...)
 		o.MarkSecret(owner.Secrets...)
-		hideSecretNames(o, m.Root)
 		o = read.SetNamespace(o, e.Config.Namespace, nil)
 		out.Objects[i] = o
 		out.Findings = append(out.Findings, read.CheckTypes(o)...)
@@ -206,16 +208,4 @@ func (e *expansion) postBuild(owner *model.Object, m kustomize.Manifest, vars *v
 // isFluxCRD is true of what `flux bootstrap` writes, whose descriptions show ${var} as an example.
 func isFluxCRD(ref model.Ref) bool {
 	return ref.Kind == "CustomResourceDefinition" && strings.HasSuffix(ref.Name, ".toolkit.fluxcd.io")
-}
-
-// hideSecretNames names an object as it is written if a Secret's value went into
-// the name, since names are in every output.
-func hideSecretNames(o *model.Object, written *tree.Node) {
-	for _, field := range []string{"name", "namespace"} {
-		n, before := o.Body.Get("metadata", field), written.Written("metadata", field)
-		if n != nil && n.Secret && n.Text != before && references.MatchString(before) {
-			n.Text, n.Secret = before, false
-			o.Ref = read.RefOf(o.Body)
-		}
-	}
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clustervet/clustervet/internal/model"
 	"github.com/clustervet/clustervet/internal/render"
 	"github.com/clustervet/clustervet/internal/tree"
 )
@@ -97,6 +98,8 @@ func derivedTexts(documents, masked []document) []string {
 			for i := range n.Kids {
 				if n.Kids[i].Key == other.Kids[i].Key {
 					compare(&n.Kids[i], &other.Kids[i])
+				} else if other.Raw(n.Kids[i].Key) == nil {
+					texts = append(texts, n.Kids[i].Key)
 				}
 			}
 		}
@@ -105,6 +108,14 @@ func derivedTexts(documents, masked []document) []string {
 		compare(doc.body, other)
 	}
 	return sortedSet(texts)
+}
+
+func textsOf(documents []document) map[string]bool {
+	bodies := make([]*tree.Node, len(documents))
+	for i, doc := range documents {
+		bodies[i] = doc.body
+	}
+	return model.Texts(bodies...)
 }
 
 // tidy makes a library's message one short line, with no secret in it.

@@ -31,6 +31,8 @@ type outcome struct {
 	documents []document
 	// derived are the texts in them that were made from secrets.
 	derived []string
+	// public are the texts that the chart gives without the secrets too.
+	public map[string]bool
 	// missing has the cause for each enabled dependency that was not found.
 	missing []error
 	failure error
@@ -55,7 +57,7 @@ func (j *job) run(ctx context.Context) *outcome {
 	if out.failure == nil {
 		if len(j.secrets) > 0 {
 			if other := j.attempt(ctx, variant{masked: true}); other.failure == nil {
-				out.derived = derivedTexts(out.documents, other.documents)
+				out.derived, out.public = derivedTexts(out.documents, other.documents), textsOf(other.documents)
 			}
 		}
 		if j.install.Values.HasUnknown() {

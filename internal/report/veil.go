@@ -1,0 +1,115 @@
+package report
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/clustervet/clustervet/internal/model"
+	"github.com/clustervet/clustervet/internal/tree"
+)
+
+// shortName is the length below which a name is hidden only as a word of its own.
+const shortName = 4
+
+var word = regexp.MustCompile(`[\pL\pN]+`)
+
+// Veil takes the names that were made from Secrets out of what is printed.
+// A name travels: into references, into other names, and into findings on other objects.
+// So it is looked for everywhere, as the last step before any output.
+type Veil struct {
+	shown map[string]string
+	long  *strings.Replacer
+}
+
+// NewVeil hides the clusters' secret names, less those that a manifest bears openly.
+func NewVeil(clusters []*model.Cluster) *Veil {
+	v := &Veil{shown: map[string]string{}}
+	for _, c := range clusters {
+		for _, name := range c.SecretNames {
+			v.shown[name.Text] = cmp.Or(v.shown[name.Text], name.Shown)
+		}
+	}
+	for _, c := range clusters {
+		for _, o := range c.Objects {
+			for _, field := range []string{"name", "namespace"} {
+				if n := o.Body.Get("metadata", field); n != nil && n.Line > 0 && len(o.Secrets) == 0 {
+					delete(v.shown, n.Text)
+				}
+			}
+		}
+	}
+	var pairs []string
+	// A name that holds another goes first, or the rest of it would remain.
+	for _, name := range slices.SortedFunc(maps.Keys(v.shown), func(a, b string) int { return len(b) - len(a) }) {
+		if len(name) >= shortName {
+			pairs = append(pairs, name, v.shown[name])
+		}
+	}
+	v.long = strings.NewReplacer(pairs...)
+	return v
+}
+
+// Text hides the names in text.
+func (v *Veil) Text(text string) string {
+	if len(v.shown) == 0 {
+		return text
+	}
+	if shown, ok := v.shown[text]; ok {
+		return shown
+	}
+	return word.ReplaceAllStringFunc(v.long.Replace(text), func(part string) string {
+		if len(part) >= shortName {
+			return part
+		}
+		return cmp.Or(v.shown[part], part)
+	})
+}
+
+func (v *Veil) texts(texts []string) []string {
+	texts = slices.Clone(texts)
+	for i := range texts {
+		texts[i] = v.Text(texts[i])
+	}
+	return texts
+}
+
+// Ref is an object's name as it may be printed.
+func (v *Veil) Ref(ref model.Ref) model.Ref {
+	ref.Namespace, ref.Name = v.Text(ref.Namespace), v.Text(ref.Name)
+	return ref
+}
+
+// Finding is the finding as it may be printed.
+func (v *Veil) Finding(f model.Finding) model.Finding {
+	f.Object, f.Message, f.Fix = v.Ref(f.Object), v.Text(f.Message), v.Text(f.Fix)
+	f.Via, f.Related = v.texts(f.Via), slices.Clone(f.Related)
+	for i := range f.Related {
+		f.Related[i].Note = v.Text(f.Related[i].Note)
+	}
+	return f
+}
+
+// Unchecked is the entry as it may be printed.
+func (v *Veil) Unchecked(u model.Unchecked) model.Unchecked {
+	u.Object, u.Reason, u.Fix = v.Ref(u.Object), v.Text(u.Reason), v.Text(u.Fix)
+	return u
+}
+
+// manifest hides the names in a body. Its secret values stay marked.
+func (v *Veil) manifest(body *tree.Node) *tree.Node {
+	if len(v.shown) == 0 {
+		return body
+	}
+	body = body.Clone()
+	body.Walk(func(n *tree.Node) {
+		_, isName := v.shown[n.Text]
+		if text := v.Text(n.Text); text != n.Text && !n.IsUnknown() {
+			n.Kind, n.Text, n.Secret = tree.String, text, n.Secret && !isName
+		}
+		n.Key = v.Text(n.Key)
+	})
+	return body
+}
