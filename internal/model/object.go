@@ -140,3 +140,16 @@ func (o *Object) MarkSecret(secrets ...string) {
 		}
 	}
 }
+
+// AdoptMarked adds to Secrets the values that are marked already. It leaves out switches,
+// and a Secret's own values, which only a rule that reads them can show.
+func (o *Object) AdoptMarked() {
+	if o.Kind == "Secret" {
+		return
+	}
+	o.Body.Walk(func(n *tree.Node) {
+		if n.Secret && !n.IsUnknown() && n.Text != "true" && n.Text != "false" {
+			o.Secrets = append(o.Secrets, n.Text)
+		}
+	})
+}

@@ -20,6 +20,9 @@ var namingFields = []tree.Path{
 // SecretNames finds the names and keys of a manifest that hold one of the secrets.
 // Those in public hold it by chance. A name is shown as written has it; written may be nil.
 func SecretNames(manifest, written *tree.Node, secrets []string, public map[string]bool) []SecretName {
+	if len(secrets) == 0 {
+		return nil
+	}
 	var names []SecretName
 	add := func(text, before string) {
 		if !public[text] && slices.ContainsFunc(secrets, (&tree.Node{Text: text}).MarkSecret) {

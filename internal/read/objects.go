@@ -23,6 +23,7 @@ func Objects(docs []yamldoc.Document, source Source) Result {
 			continue
 		}
 		doc.Root.ResolvePlaceholders()
+		markMerged(doc)
 		objects, findings := len(r.Objects), len(r.Findings)
 		r.value(doc.Root)
 		if len(doc.Duplicates) > 0 && !source.Rendered {

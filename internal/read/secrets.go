@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/clustervet/clustervet/internal/tree"
+	"github.com/clustervet/clustervet/internal/yamldoc"
 )
 
 // lastApplied repeats the whole object, a Secret's values included.
@@ -12,7 +13,7 @@ const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 
 // markSecrets marks the values of a Secret, however faulty it is otherwise.
 func markSecrets(body *tree.Node) {
-	if body.Str("kind") != "Secret" {
+	if !strings.EqualFold(body.Str("kind"), "Secret") {
 		return
 	}
 	for i := range body.Kids {
@@ -24,6 +25,14 @@ func markSecrets(body *tree.Node) {
 	markScalars(body.Get("metadata", "annotations", lastApplied))
 	markScalars(body.Raw("metadata").Raw("data"))
 	markScalars(body.Raw("metadata").Raw("stringData"))
+}
+
+// markMerged is for a document in which a forgotten --- may have put a Secret's values under another kind.
+func markMerged(doc yamldoc.Document) {
+	if slices.ContainsFunc(doc.Duplicates, func(d yamldoc.Duplicate) bool { return d.Key == "kind" }) {
+		markScalars(doc.Root.Raw("data"))
+		markScalars(doc.Root.Raw("stringData"))
+	}
 }
 
 func markScalars(n *tree.Node) {

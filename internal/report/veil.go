@@ -35,7 +35,7 @@ func NewVeil(clusters []*model.Cluster) *Veil {
 	for _, c := range clusters {
 		for _, o := range c.Objects {
 			for _, field := range []string{"name", "namespace"} {
-				if n := o.Body.Get("metadata", field); n != nil && n.Line > 0 && len(o.Secrets) == 0 {
+				if n := o.Body.Get("metadata", field); n != nil && n.Line > 0 && !n.Secret {
 					delete(v.shown, n.Text)
 				}
 			}
@@ -98,11 +98,8 @@ func (v *Veil) Unchecked(u model.Unchecked) model.Unchecked {
 	return u
 }
 
-// manifest hides the names in a body. Its secret values stay marked.
+// manifest is a copy of body with the names hidden, and the Secrets inside it marked.
 func (v *Veil) manifest(body *tree.Node) *tree.Node {
-	if len(v.shown) == 0 {
-		return body
-	}
 	body = body.Clone()
 	body.Walk(func(n *tree.Node) {
 		_, isName := v.shown[n.Text]
@@ -111,5 +108,15 @@ func (v *Veil) manifest(body *tree.Node) *tree.Node {
 		}
 		n.Key = v.Text(n.Key)
 	})
+	body.Walk(markEmbedded)
 	return body
+}
+
+// markEmbedded marks the values of a Secret that another object holds, as a release's values or a generate rule may.
+func markEmbedded(n *tree.Node) {
+	if n.Str("kind") == "Secret" {
+		for _, field := range []string{"data", "stringData"} {
+			n.Get(field).Walk(func(n *tree.Node) { n.Secret = n.Secret || n.Text != "" && !n.IsUnknown() })
+		}
+	}
 }

@@ -41,7 +41,9 @@ func redactWord(text, word string) string {
 		if b.WriteString(before); !found {
 			return b.String()
 		}
-		if inWord(utf8.DecodeLastRuneInString(b.String())) || inWord(utf8.DecodeRuneInString(after)) {
+		// The 1 of "a.yaml:1" or of "v2.1" is not the secret "1".
+		isPart := unicode.IsDigit(rune(word[0])) && (strings.HasSuffix(before, ":") || strings.HasSuffix(before, "."))
+		if isPart || inWord(utf8.DecodeLastRuneInString(b.String())) || inWord(utf8.DecodeRuneInString(after)) {
 			b.WriteString(word)
 		} else {
 			b.WriteString(RedactedText)

@@ -131,11 +131,11 @@ func writeTree(w io.Writer, n *tree.Node) {
 }
 
 func uncheckedAt(o *model.Object, path tree.Path, why obstacle) model.Unchecked {
-	return model.Unchecked{Object: o.Ref, Pos: o.At(path), Reason: scrub(why.reason, o), Cause: why.cause, Fix: why.fix}
+	return model.Unchecked{Object: o.Ref, Pos: o.At(path), Reason: scrub(why.reason, o), Cause: why.cause, Fix: scrub(why.fix, o)}
 }
 
 func failedAt(o *model.Object, path tree.Path, why obstacle) model.Finding {
-	return model.Finding{Rule: model.RuleBuildFailed, Object: o.Ref, Pos: o.At(path), Via: o.Via, Message: scrub(why.reason, o), Fix: why.fix}
+	return model.Finding{Rule: model.RuleBuildFailed, Object: o.Ref, Pos: o.At(path), Via: o.Via, Message: scrub(why.reason, o), Fix: scrub(why.fix, o)}
 }
 
 // obstacle is why something cannot be rendered.

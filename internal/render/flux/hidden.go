@@ -55,11 +55,5 @@ func resolvePlaceholders(root *tree.Node) {
 
 // scrub takes out of a message the secrets that went into o.
 func scrub(text string, o *model.Object) string {
-	const shortest = 4
-	for _, secret := range o.Secrets {
-		if len(secret) >= shortest {
-			text = strings.ReplaceAll(text, secret, tree.RedactedText)
-		}
-	}
-	return withoutPlaceholders(text)
+	return withoutPlaceholders(tree.Redact(text, o.Secrets))
 }

@@ -180,7 +180,7 @@ func (e *expansion) postBuild(owner *model.Object, m kustomize.Manifest, vars *v
 	setCommonMetadata(s.root, owner.Body.Get("spec"))
 	out := m.ReadAs(s.root).Output
 	if len(s.secrets) > 0 {
-		out.SecretNames = model.SecretNames(s.root, m.Root, s.secrets, model.Texts(m.Root))
+		out.SecretNames = append(out.SecretNames, model.SecretNames(s.root, m.Root, s.secrets, model.Texts(m.Root))...)
 	}
 	chain := via(owner)
 	for i := range out.Findings {

@@ -12,7 +12,6 @@ import (
 	"github.com/clustervet/clustervet/internal/read"
 	"github.com/clustervet/clustervet/internal/render"
 	"github.com/clustervet/clustervet/internal/repo"
-	"github.com/clustervet/clustervet/internal/tree"
 	"github.com/clustervet/clustervet/internal/yamldoc"
 )
 
@@ -109,12 +108,7 @@ func (r *release) postRenderExcuse(result *outcome) excuse {
 // place adds the objects that the release applies, or none if its post-renderer fails.
 func (r *release) place(result *outcome) error {
 	var crds, templated []*model.Object
-	catalog, forms := kube.Catalog{}, append(r.secrets.forms(), result.derived...)
-	noteNames := func(body *tree.Node) {
-		if len(forms) > 0 {
-			r.out.SecretNames = append(r.out.SecretNames, model.SecretNames(body, nil, forms, result.public)...)
-		}
-	}
+	catalog := kube.Catalog{}
 	for _, doc := range result.documents {
 		catalog.Add(doc.body)
 		switch {
@@ -122,8 +116,6 @@ func (r *release) place(result *outcome) error {
 		case doc.inCRDs:
 			crds = append(crds, r.objects(doc)...)
 		default:
-			// A document that gives no object may still give a finding.
-			noteNames(doc.body)
 			templated = append(templated, r.objects(doc)...)
 		}
 	}
@@ -134,9 +126,10 @@ func (r *release) place(result *outcome) error {
 			return err
 		}
 	}
+	forms := append(r.secrets.forms(), result.derived...)
 	for _, o := range templated {
 		o.MarkSecret(forms...)
-		noteNames(o.Body)
+		r.out.SecretNames = append(r.out.SecretNames, model.SecretNames(o.Body, nil, forms, result.public)...)
 	}
 	for _, o := range slices.Concat(crds, templated) {
 		o.Body.ClearLines()

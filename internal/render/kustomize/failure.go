@@ -65,6 +65,9 @@ var (
 	// The library wraps a reason once for each folder on the way to it.
 	wrapping = regexp.MustCompile(`(?s)^.*(recursed accumulation of|recursed merging from|make target for) path '[/\\]+(\d+)[^']*': `)
 	staged   = regexp.MustCompile(`(?:\.\./\.\.)?[/\\]file-(\d+)`)
+	// It prints a generator with its address in memory, and an id as a Go value.
+	generator = regexp.MustCompile(`merging from generator &\{.*?\}: `)
+	goID      = regexp.MustCompile(`id resid\.ResId\{.*?Kind:"(\w*)".*?Name:"([^"]*)", Namespace:"[^"]*"\}`)
 	// It also quotes whole objects, patches and generator arguments, any of which may be secret.
 	quoting = regexp.MustCompile("(?s) with config: `.*`|" + `(?:literal sources|file sources:|env source files:) \[.*?\]: |\[patch: .*`)
 	dumping = regexp.MustCompile(`(?s)( in object|ID conflict|invalid literal source|invalid utf8 bytes|node contents|cannot be found in roleRef|JsonOp|decoding|patch path in|patch and path in|target for patch \[)\b.*`)
@@ -88,6 +91,7 @@ func (p *planner) explain(err error, top *layer) *Failure {
 	}
 	text = dumping.ReplaceAllString(quoting.ReplaceAllString(text, ""), "$1")
 	text, _, _ = strings.Cut(text, "\n")
+	text = goID.ReplaceAllString(generator.ReplaceAllString(text, "merging from generator: "), "$1 $2")
 	if _, reason, ok := strings.Cut(text, "merging resources from '"); ok {
 		_, reason, _ = strings.Cut(reason, "': ")
 		text, _, _ = strings.Cut(reason, "': ")

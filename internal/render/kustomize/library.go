@@ -77,6 +77,9 @@ func (p *planner) run(layers []*layer, inputs []*input) (manifests []Manifest, e
 		}
 		manifests = append(manifests, p.place(doc.Root))
 	}
+	if slices.ContainsFunc(layers, func(l *layer) bool { return len(l.spec.Replacements)+len(l.spec.Vars) > 0 }) {
+		p.markCopies(manifests)
+	}
 	return manifests, nil
 }
 

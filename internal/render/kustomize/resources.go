@@ -2,6 +2,7 @@ package kustomize
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
@@ -174,7 +175,12 @@ func refOf(root *tree.Node) model.Ref {
 // ReadAs sorts root, the caller's own copy of the manifest, into an object or a finding.
 func (m Manifest) ReadAs(root *tree.Node) read.Result {
 	root.Line = int32(m.Line)
-	return read.Objects([]yamldoc.Document{{Root: root}}, read.Source{File: m.File, Rendered: true})
+	result := read.Objects([]yamldoc.Document{{Root: root}}, read.Source{File: m.File, Rendered: true})
+	result.SecretNames = slices.Clip(m.secretNames)
+	for _, o := range result.Objects {
+		o.AdoptMarked()
+	}
+	return result
 }
 
 // Output is the objects of a build that no Flux Kustomization asked for, with its gaps and failure.
