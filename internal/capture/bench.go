@@ -56,7 +56,7 @@ func (b *bench) check(d *draft) (outcome, error) {
 	i := slices.IndexFunc(result.Findings, b.same)
 	if i < 0 {
 		i = slices.IndexFunc(result.Findings, func(f model.Finding) bool {
-			return f.Rule == b.Finding.Rule && f.Object.String() == b.Finding.Object.String()
+			return f.Rule == b.Finding.Rule && b.onSubject(f)
 		})
 	}
 	if i < 0 {

@@ -52,7 +52,7 @@ func Scenario(ctx context.Context, request Request) ([]byte, error) {
 		return nil, errors.New("the finding belongs to no cluster")
 	}
 	c.cluster = c.Loaded.Clusters[i]
-	if i := slices.IndexFunc(c.cluster.Objects, func(o *model.Object) bool { return o.Shown() == c.Finding.Object }); i >= 0 {
+	if i := slices.IndexFunc(c.cluster.Objects, func(o *model.Object) bool { return o.Ref == c.Finding.Object }); i >= 0 {
 		c.subject = c.cluster.Objects[i]
 	}
 
@@ -105,7 +105,12 @@ func (c *capturer) chooseLayout(b *bench, d *draft) (outcome, error) {
 }
 
 func (c *capturer) same(f model.Finding) bool {
-	return f.Rule == c.Finding.Rule && f.Object == c.Finding.Object && f.Severity == c.Finding.Severity && gist(f.Message) == gist(c.Finding.Message)
+	return f.Rule == c.Finding.Rule && c.onSubject(f) && f.Severity == c.Finding.Severity && gist(f.Message) == gist(c.Finding.Message)
+}
+
+// onSubject also knows the subject by its name in a draft, which holds no secret.
+func (c *capturer) onSubject(f model.Finding) bool {
+	return f.Object.String() == c.Finding.Object.String() || c.subject != nil && f.Object == c.subject.Shown()
 }
 
 var fileName = regexp.MustCompile(`[^\s(]+\.(ya?ml|json|tf|cue)(:\d+)?`)

@@ -67,16 +67,19 @@ func (f *captureFlags) run(ctx context.Context, a *app, args []string) (int, err
 	}
 	judged := r.evaluate(ctx, selection{only: []string{rule}}, a.progress.set)
 	slices.SortStableFunc(judged.Findings, report.Compare)
-	i := slices.IndexFunc(judged.Findings, func(f model.Finding) bool { return f.Rule == rule && glob.Match(object, objectName(f)) })
+	i := slices.IndexFunc(judged.Findings, func(f model.Finding) bool {
+		return f.Rule == rule && glob.Match(object, objectName(r.veil.Finding(f)))
+	})
 	if i < 0 && len(judged.Errors) > 0 {
-		return 0, errors.Join(judged.Errors...)
+		return 0, errors.New(r.veil.Text(errors.Join(judged.Errors...).Error()))
 	} else if i < 0 {
 		all := r.evaluate(ctx, selection{}, a.progress.set)
-		a.complain(noSuchFinding(rule, object, all.Findings, judged.Unchecked))
+		a.complain(noSuchFinding(rule, object, r.veil.Findings(all.Findings), r.veil.Unchecked(judged.Unchecked)))
 		return exitFindings, ctx.Err()
 	}
 	text, err := capture.Scenario(ctx, capture.Request{Engine: r.engine, Loaded: r.loaded, Finding: judged.Findings[i], Progress: a.progress.set})
 	if err == nil {
+		text = []byte(r.veil.Text(string(text)))
 		a.progress.set("running the scenario")
 		err = tryScenario(ctx, p.policy, text)
 	}

@@ -90,13 +90,7 @@ func (r *run) accept(ctx context.Context, f *judgeFlags, judged *judge.Result, b
 	if err != nil {
 		return nil, err
 	}
-	for i, finding := range judged.Findings {
-		judged.Findings[i] = r.veil.Finding(finding)
-	}
-	for i, entry := range judged.Unchecked {
-		judged.Unchecked[i] = r.veil.Unchecked(entry)
-	}
-	waivers := waive.Apply(judged.Findings, waive.Options{
+	waivers := waive.Apply(r.veil.Findings(judged.Findings), waive.Options{
 		Config:     r.config,
 		ConfigFile: r.repo.Display(r.config.File),
 		Dir:        cwd,
@@ -108,7 +102,7 @@ func (r *run) accept(ctx context.Context, f *judgeFlags, judged *judge.Result, b
 	findings := slices.Concat(waivers.Kept, stale.Findings)
 	slices.SortStableFunc(findings, report.Compare)
 	kept, accepted := baseline.Apply(findings)
-	result := report.New(r.objects(), kept, r.onceEach(judged.Unchecked), append(waivers.Waived, accepted...))
+	result := report.New(r.objects(), kept, r.veil.Unchecked(r.onceEach(judged.Unchecked)), append(waivers.Waived, accepted...))
 	for _, err := range judged.Errors {
 		result.Errors = append(result.Errors, r.veil.Text(err.Error()))
 	}

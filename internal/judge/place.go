@@ -40,7 +40,7 @@ func (r *run) locate(place engine.Place, rule choice, subject *model.Object) (mo
 	}
 	switch {
 	case o != nil:
-		ref, pos = o.Shown(), o.At(tree.ParsePath(place.Path))
+		ref, pos = o.Ref, o.At(tree.ParsePath(place.Path))
 	case subject != nil:
 		pos = subject.Pos
 	}

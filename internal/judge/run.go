@@ -232,7 +232,7 @@ func summarise(failures []failure) []error {
 	for _, f := range first {
 		subject, cause := "the cluster", f.Cause
 		if f.object != nil {
-			subject, cause = fmt.Sprintf("%s (%s)", f.object.Shown(), f.object.Pos), tree.Redact(cause, f.object.Secrets)
+			subject, cause = fmt.Sprintf("%s (%s)", f.object.Ref, f.object.Pos), tree.Redact(cause, f.object.Secrets)
 		}
 		if more := count[site{f.Rule, f.Pos}] - 1; more > 0 {
 			subject += fmt.Sprintf(" and %d more", more)

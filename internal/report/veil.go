@@ -92,10 +92,22 @@ func (v *Veil) Finding(f model.Finding) model.Finding {
 	return f
 }
 
-// Unchecked is the entry as it may be printed.
-func (v *Veil) Unchecked(u model.Unchecked) model.Unchecked {
-	u.Object, u.Reason, u.Fix = v.Ref(u.Object), v.Text(u.Reason), v.Text(u.Fix)
-	return u
+// Findings is Finding for a list.
+func (v *Veil) Findings(findings []model.Finding) []model.Finding {
+	findings = slices.Clone(findings)
+	for i, f := range findings {
+		findings[i] = v.Finding(f)
+	}
+	return findings
+}
+
+// Unchecked is the entries as they may be printed.
+func (v *Veil) Unchecked(entries []model.Unchecked) []model.Unchecked {
+	entries = slices.Clone(entries)
+	for i, u := range entries {
+		entries[i].Object, entries[i].Reason, entries[i].Fix = v.Ref(u.Object), v.Text(u.Reason), v.Text(u.Fix)
+	}
+	return entries
 }
 
 // manifest is a copy of body with the names hidden, and the Secrets inside it marked.
