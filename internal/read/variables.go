@@ -5,9 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fluxcd/pkg/envsubst"
-
 	"github.com/clustervet/clustervet/internal/model"
+	"github.com/clustervet/clustervet/internal/subst"
 	"github.com/clustervet/clustervet/internal/tree"
 	"github.com/clustervet/clustervet/internal/yamldoc"
 )
@@ -64,17 +63,7 @@ func substitute(text string, values map[string]string) (string, bool) {
 	if !used {
 		return text, true
 	}
-	return expand(text, values)
-}
-
-func expand(text string, values map[string]string) (out string, ok bool) {
-	// The library indexes out of range on some substrings, and recurses on each nested default.
-	defer func() { ok = recover() == nil && ok }()
-	const mostVariables = 10_000
-	if strings.Count(text, "${") > mostVariables {
-		return text, false
-	}
-	out, err := envsubst.Eval(text, func(name string) (string, bool) {
+	out, err := subst.Expand(text, func(name string) (string, bool) {
 		value, found := values[name]
 		return value, found
 	})

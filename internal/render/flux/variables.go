@@ -9,11 +9,11 @@ import (
 	"strings"
 
 	"github.com/fluxcd/pkg/envsubst"
-	"github.com/fluxcd/pkg/envsubst/parse"
 	"sigs.k8s.io/yaml"
 
 	"github.com/clustervet/clustervet/internal/model"
 	"github.com/clustervet/clustervet/internal/render/kustomize"
+	"github.com/clustervet/clustervet/internal/subst"
 	"github.com/clustervet/clustervet/internal/tree"
 	"github.com/clustervet/clustervet/internal/yamldoc"
 )
@@ -181,29 +181,8 @@ func (v *variables) settle(ref string, s *substitution) string {
 	return ref
 }
 
-// The library recurses once for each reference, and nested replacements multiply a text's length.
-const (
-	maxReferences = 100_000
-	maxGrowth     = 16 << 20
-)
-
-func (v *variables) expand(text string) (out string, err error) {
-	defer func() {
-		if recover() != nil {
-			err = errors.New("a substring is out of range")
-		}
-	}()
-	if strings.Count(text, "${") > maxReferences {
-		return "", errors.New("it is past the limit of 100,000 variables in one object")
-	}
-	parsed, err := parse.Parse(text)
-	if err != nil {
-		return "", err
-	}
-	if v.longest(parsed.Root) > float64(len(text)+maxGrowth) {
-		return "", errors.New("it could grow past the limit of 16 MiB")
-	}
-	return envsubst.Eval(text, func(name string) (string, bool) { return v.text(name), true })
+func (v *variables) expand(text string) (string, error) {
+	return subst.Expand(text, func(name string) (string, bool) { return v.text(name), true })
 }
 
 func (v *variables) text(name string) string {
@@ -212,25 +191,6 @@ func (v *variables) text(name string) string {
 		return placeholder(name)
 	}
 	return strings.ReplaceAll(value.text, "\n", "")
-}
-
-// longest bounds the length of what a template gives.
-func (v *variables) longest(node parse.Node) (length float64) {
-	switch node := node.(type) {
-	case *parse.TextNode:
-		return float64(len(node.Value))
-	case *parse.ListNode:
-		for _, part := range node.Nodes {
-			length += v.longest(part)
-		}
-	case *parse.FuncNode:
-		own := float64(len(placeholder(node.Param)) + len(v.values[node.Param].text))
-		if length = v.longest(&parse.ListNode{Nodes: node.Args}); node.Name == "//" {
-			length *= own
-		}
-		length += own
-	}
-	return length
 }
 
 func undefinedVariables(o, owner *model.Object, written *tree.Node, names []string) model.Finding {
