@@ -16,6 +16,7 @@ import (
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 
 	"github.com/clustervet/clustervet/internal/render"
+	"github.com/clustervet/clustervet/internal/yamldoc"
 )
 
 // maxSubcharts bounds a chart whose dependencies multiply.
@@ -133,6 +134,9 @@ func (c *Chart) UseValuesFiles(root fs.FS, names []string, ignoreMissing bool) e
 		data, err := c.readFile(root, name)
 		if ignoreMissing && errors.Is(err, fs.ErrNotExist) {
 			continue
+		}
+		if err == nil {
+			err = yamldoc.CheckLimits(data)
 		}
 		if err != nil {
 			return fmt.Errorf("values file %s: %w", path.Base(name), broken(err))

@@ -18,6 +18,7 @@ import (
 	"helm.sh/helm/v4/pkg/ignore"
 
 	"github.com/clustervet/clustervet/internal/repo"
+	"github.com/clustervet/clustervet/internal/yamldoc"
 )
 
 const (
@@ -30,6 +31,9 @@ const (
 )
 
 var errTooLarge = errors.New("the chart is past the limit of 100 MiB, unpacked")
+
+// parsedFiles are those that Helm reads as YAML when it loads a chart.
+var parsedFiles = []string{"Chart.yaml", "Chart.lock", "values.yaml", "requirements.yaml", "requirements.lock"}
 
 // files is where unpacked charts are read from.
 type files interface {
@@ -250,6 +254,13 @@ func parseWithin(content []*archive.BufferedFile, budget *int, depth int) (*char
 	}
 	if *budget < 0 {
 		return nil, errTooLarge
+	}
+	for _, file := range own {
+		if slices.Contains(parsedFiles, file.Name) {
+			if err := yamldoc.CheckLimits(file.Data); err != nil {
+				return nil, fmt.Errorf("%s: %w", file.Name, err)
+			}
+		}
 	}
 	loaded, err := loader.LoadFiles(own)
 	if err != nil {

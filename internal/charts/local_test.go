@@ -107,6 +107,8 @@ func TestChartsThatCannotBeLoaded(t *testing.T) {
 		"nameless/Chart.yaml":  "version: 1.0.0",
 		"values/Chart.yaml":    metadata("values", "1.0.0"),
 		"values/values.yaml":   "a: [",
+		"deep/Chart.yaml":      metadata("deep", "1.0.0"),
+		"deep/values.yaml":     "a: " + strings.Repeat("[", 300) + strings.Repeat("]", 300),
 		"empty/README.md":      "",
 		"loop/Chart.yaml":      metadata("loop", "1.0.0"),
 		"leaky/Chart.yaml":     metadata("leaky", "1.0.0"),
@@ -120,6 +122,7 @@ func TestChartsThatCannotBeLoaded(t *testing.T) {
 	f := m.run(true)
 	for name, want := range map[string]string{
 		"nameless": "name is required", "values": "values.yaml", "empty": "Chart.yaml", "absent": "", "loop": "loop", "large.tgz": "100 MiB",
+		"deep": "values.yaml: line 1: the nesting is deeper than the limit",
 	} {
 		_, err := f.Find(t.Context(), at(m.path(name)))
 		if _, ok := errors.AsType[*BrokenError](err); !ok || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), m.repo.Root) {

@@ -88,6 +88,16 @@ func Parse(data []byte, dialect Dialect) []Document {
 	return slices.DeleteFunc(slices.Concat(results...), func(doc Document) bool { return doc.Root.Is(tree.Null) })
 }
 
+// CheckLimits is for text that goes to a library which knows no limits. It leaves other faults to that library.
+func CheckLimits(data []byte) error {
+	for _, doc := range Parse(data, Kubectl) {
+		if doc.Err != nil && doc.Err.Limit {
+			return doc.Err
+		}
+	}
+	return nil
+}
+
 func (c chunk) parse(dialect Dialect, aliases *budget) []Document {
 	docs := c.parseJSON(dialect)
 	if len(docs) > 0 && !slices.ContainsFunc(docs, func(doc Document) bool { return doc.Err != nil }) {

@@ -209,20 +209,21 @@ func TestLimits(t *testing.T) {
 		laughs += fmt.Sprintf("k%d: &k%[1]d [*k%d, *k%[2]d]\n", i, i-1)
 	}
 	for name, c := range map[string]struct{ text, limit string }{
-		"JSON at the limit":     {nest("[", "]", 256), ""},
-		"JSON past it":          {nest(`{"a":`, "}", 257), "256 levels"},
-		"JSON far past it":      {nest("[", "]", 100_000), "256 levels"},
-		"block at the limit":    {nest("- ", "", 256), ""},
-		"block past it":         {nest("- ", "", 257), "256 levels"},
-		"flow never closed":     {"a: " + strings.Repeat("{a: ", 100_000), "256 levels"},
-		"library at the limit":  {"a: &a " + nest("[", "]", 255), ""},
-		"library past it":       {"a: &a " + nest("[", "]", 256), "256 levels"},
-		"library far past it":   {"a: &a " + nest("[", "]", 100_000), "256 levels"},
-		"deep through an alias": {"a: &a " + nest("[", "]", 200) + "\nb: " + strings.Replace(nest("[", "]", 200), "1", "*a", 1), "256 levels"},
-		"merges in merges":      {nest("{<<: ", "}", 5000), "256 levels"},
-		"aliases at the limit":  {aliased(100), ""},
-		"aliases past it":       {aliased(100) + "c: &c 1\nd: *c", "1,000,000"},
-		"aliases that multiply": {laughs, "1,000,000"},
+		"JSON at the limit":      {nest("[", "]", 256), ""},
+		"JSON past it":           {nest(`{"a":`, "}", 257), "256 levels"},
+		"JSON far past it":       {nest("[", "]", 100_000), "256 levels"},
+		"block at the limit":     {nest("- ", "", 256), ""},
+		"block past it":          {nest("- ", "", 257), "256 levels"},
+		"flow never closed":      {"a: " + strings.Repeat("{a: ", 100_000), "256 levels"},
+		"library at the limit":   {"a: &a " + nest("[", "]", 255), ""},
+		"library past it":        {"a: &a " + nest("[", "]", 256), "256 levels"},
+		"library far past it":    {"a: &a " + nest("[", "]", 100_000), "256 levels"},
+		"deep through an alias":  {"a: &a " + nest("[", "]", 200) + "\nb: " + strings.Replace(nest("[", "]", 200), "1", "*a", 1), "256 levels"},
+		"merges in merges":       {nest("{<<: ", "}", 5000), "256 levels"},
+		"aliases at the limit":   {aliased(100), ""},
+		"aliases past it":        {aliased(100) + "c: &c 1\nd: *c", "1,000,000"},
+		"aliases of a long text": {"a: &a {" + strings.Repeat("k", 500) + ": " + strings.Repeat("v", 1<<20) + "}\nb: [" + strings.Repeat("*a,", 16) + "]", "16 MiB"},
+		"aliases that multiply":  {laughs, "1,000,000"},
 	} {
 		docs := Parse([]byte(c.text+"\n---\nnext: 1\n"), Kubectl)
 		if len(docs) != 2 || docs[1].Root.Written("next") != "1" {

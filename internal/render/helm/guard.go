@@ -12,6 +12,8 @@ import (
 	"text/template"
 
 	"github.com/Masterminds/sprig/v3"
+
+	"github.com/clustervet/clustervet/internal/yamldoc"
 )
 
 const (
@@ -117,6 +119,19 @@ func (g *guard) hold(v reflect.Value) reflect.Value {
 	return v
 }
 
+// admitYAML passes on a text that is about to be parsed, unless its aliases multiply it.
+func (g *guard) admitYAML(v reflect.Value) reflect.Value {
+	if !v.IsValid() {
+		return v
+	}
+	if text, _ := v.Interface().(string); strings.Contains(text, "&") && strings.Contains(text, "*") {
+		if err := yamldoc.CheckLimits([]byte(text)); err != nil {
+			g.stop(fmt.Errorf("in the text given to fromYaml, %w", err))
+		}
+	}
+	return v
+}
+
 // weigh returns about the size of v as text. A value that holds itself would
 // overflow the stack of whatever prints it, and no program recovers from that.
 func (g *guard) weigh(v any, depth int) int {
@@ -168,6 +183,7 @@ func (g *guard) funcs() template.FuncMap {
 			}
 			return v
 		},
+		yamlFunc:  g.admitYAML,
 		textFunc:  meter,
 		"indent":  indent,
 		"nindent": func(width int, text string) string { return "\n" + indent(width, text) },

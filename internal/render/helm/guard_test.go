@@ -26,6 +26,7 @@ func TestRunawayTemplatesCostOneRelease(t *testing.T) {
 		"value in itself":  {`{{ $d := dict }}{{ set $d "d" $d }}`, "input/build-failed: *holds itself"},
 		"copy of the same": {`{{ $d := dict }}{{ $_ := set $d "d" $d | deepCopy }}`, "input/build-failed: *holds itself"},
 		"value doubling":   {`{{ $x := repeat 99999 "x" }}{{ range 99 }}{{ $x = list $x $x }}{{ end }}{{ $x | toYaml }}`, output},
+		"aliases":          {`{{ printf "a: &a %s\nb: [%s]" (repeat 99999 "x") (repeat 9999 "*a,") | fromYaml }}`, "input/build-failed: *limit of 16 MiB*"},
 		"panic":            {`{{ div 1 0 }}`, "input/build-failed: *divide by zero"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -15,13 +15,14 @@ const (
 	holdFunc  = "_hold"  // ends each pipeline that is assigned
 	textFunc  = "_text"  // wraps the text given to tpl, to meter that too
 	sizeFunc  = "_size"  // wraps the value given to toYaml and its like
+	yamlFunc  = "_yaml"  // wraps the text given to fromYaml
 )
 
 const templateSpace = " \t\r\n"
 
 var (
 	assignment = regexp.MustCompile(`^\$[\pL\pN_]*\s*:?=`)
-	meterCalls = regexp.MustCompile(`\{\{` + stepFunc + ` \d+( -)?\}\}| \| (` + printFunc + `|` + holdFunc + `)|` + textFunc + ` |` + sizeFunc + ` (\| )?`)
+	meterCalls = regexp.MustCompile(`\{\{` + stepFunc + ` \d+( -)?\}\}| \| (` + printFunc + `|` + holdFunc + `)|` + textFunc + ` |(` + sizeFunc + `|` + yamlFunc + `) (\| )?`)
 )
 
 // unmeter takes the guard's calls out of a message that quotes a template.
@@ -135,6 +136,7 @@ func cutAction(s string) (opener, body, closer string, ok bool) {
 var wrappers = map[string]string{
 	"tpl": textFunc, "toYaml": sizeFunc, "mustToYaml": sizeFunc, "toYamlPretty": sizeFunc, "toToml": sizeFunc, "mustToToml": sizeFunc,
 	"toJson": sizeFunc, "mustToJson": sizeFunc, "toPrettyJson": sizeFunc, "mustToPrettyJson": sizeFunc, "toRawJson": sizeFunc, "mustToRawJson": sizeFunc,
+	"fromYaml": yamlFunc, "fromYamlArray": yamlFunc,
 }
 
 // wrapOperands turns `tpl TEXT DATA` into `tpl (_text TEXT) DATA`, and `X | toYaml` into `X | _size | toYaml`.
@@ -160,8 +162,8 @@ func wrapOperands(body string) string {
 		if !isSpace(token[0]) {
 			pending = ""
 			switch wrapper := wrappers[token]; {
-			case wrapper == sizeFunc && previous == "|":
-				out.WriteString(sizeFunc + " | ")
+			case wrapper != "" && wrapper != textFunc && previous == "|":
+				out.WriteString(wrapper + " | ")
 			case body != "" && isSpace(body[0]):
 				pending = wrapper
 			}
