@@ -52,6 +52,16 @@ func (p *planner) attachYAML(l *layer, ref string) string {
 	})
 }
 
+// attachReplacements is attachYAML for a file of replacements.
+func (p *planner) attachReplacements(l *layer, ref string) string {
+	known := len(l.patches)
+	name := p.attachYAML(l, ref)
+	for _, doc := range l.patches[known:] {
+		l.noteReplacements(doc)
+	}
+	return name
+}
+
 // vet parses a patch or a configuration before the library does, which knows no
 // limits. at has a line only for text that is written inside another file.
 func (p *planner) vet(l *layer, at model.Pos, data []byte) {
@@ -102,10 +112,11 @@ func (p *planner) attachAll(l *layer) {
 	spec.Replacements = nil
 	for _, replacement := range replacements {
 		if replacement.Path != "" {
-			if replacement.Path = yamlFile(replacement.Path); replacement.Path == "" {
+			if replacement.Path = p.attachReplacements(l, replacement.Path); replacement.Path == "" {
 				continue
 			}
 		}
+		l.replacements = append(l.replacements, replacement.Replacement)
 		spec.Replacements = append(spec.Replacements, replacement)
 	}
 	for _, g := range spec.ConfigMapGenerator {

@@ -75,6 +75,7 @@ func TestAgreesWithLibrary(t *testing.T) {
 		"transformer":    "transformers: [prefix.yaml]",
 		"plugin folder":  "transformers: [../plugins]",
 		"inline plugin":  "transformers: ['{apiVersion: builtin, kind: ValueAddTransformer, metadata: {name: v}, targets: [{fieldPath: metadata/namespace}]}']",
+		"many copies":    "replacements: [" + strings.Repeat("{source: {kind: Service}, targets: [{select: {kind: Deployment}, options: {delimiter: '-'}}]}, {source: {kind: Deployment}, targets: [{select: {kind: Deployment}}]},", 30) + "]",
 		"replacements":   "replacements: [{source: {kind: Service}, targets: [{select: {kind: Deployment}, fieldPaths: [spec.template.spec.hostname], options: {create: true}}]}]",
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -169,7 +170,17 @@ func TestLimits(t *testing.T) {
 		bomb += fmt.Sprintf("a%d: &a%d [%s]\n", i+1, i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 10))
 		diamonds += fmt.Sprintf("-- d%d/kustomization.yaml --\nresources: [../d%d, ../d%[2]d]\n", i, i+1)
 	}
+	replacement := func(from, to, options string) string {
+		return fmt.Sprintf(`{source: {kind: Service, fieldPath: %s}, targets: [{select: {name: web}, fieldPaths: [%s], options: {%s}}]},`, from, to, options)
+	}
+	doubling := strings.Repeat(replacement("metadata.name", "metadata.name", "delimiter: /, index: -1"), 12)
 	for _, fields := range []string{
+		"replacements: [" + doubling + "]",
+		"replacements: [{path: x.yaml}]\n-- top/x.yaml --\n[" + doubling + "]",
+		"transformers: ['{apiVersion: builtin, kind: ReplacementTransformer, metadata: {name: r}, replacements: [" + doubling + "]}']",
+		"replacements: [" + replacement("metadata", "metadata.a, metadata.b, metadata.c, metadata.d, metadata.e, metadata.f, metadata.g, metadata.h, metadata.i, metadata.j, metadata.k", "create: true") + "]",
+		"replacements: [" + replacement("spec", "spec.ports.*.copy", "create: true") + "]",
+		"components: [" + strings.Repeat("../c, ", 12) + "]\n-- c/kustomization.yaml --\nkind: Component\nreplacements: [" + doubling[:len(doubling)/12] + "]",
 		"bases: [x.yaml]\n-- top/x.yaml --\n" + bomb,
 		"patches: [{path: x.yaml}]\n-- top/x.yaml --\n" + bomb,
 		fmt.Sprintf("patches: [{patch: %q}]", bomb),

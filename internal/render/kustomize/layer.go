@@ -37,6 +37,8 @@ type layer struct {
 	components []*layer
 	// patches are the documents of all its patches.
 	patches []*tree.Node
+	// replacements are all that it makes, wherever they are written.
+	replacements []types.Replacement
 }
 
 // resource is an entry of `resources`: a file's documents, or a folder.

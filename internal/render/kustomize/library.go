@@ -26,6 +26,11 @@ func init() {
 // transform builds a plan with the library. That cannot be interrupted, so if
 // the context ends it is left to finish by itself.
 func (p *planner) transform(top *layer) ([]Manifest, *Failure) {
+	if l := (growth{}).runaway(top); l != nil {
+		failure := l.failure(l.at(""), "its replacements could multiply a value past the limit of 1,000 times")
+		failure.Unreadable = true
+		return nil, failure
+	}
 	stopped := &Failure{Reason: "the build was stopped"}
 	select {
 	case turn <- struct{}{}:

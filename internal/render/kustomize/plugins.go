@@ -90,7 +90,12 @@ func (p *planner) attachPluginFiles(l *layer, config *tree.Node) {
 		// The library decodes keys whatever their letter case.
 		if strings.EqualFold(key, "replacements") {
 			for _, replacement := range field.Items() {
-				p.attachPluginFiles(l, replacement)
+				l.noteReplacements(replacement)
+				for key, path := range replacement.Fields() {
+					if strings.EqualFold(key, "path") && path.Kind == tree.String && path.Text != "" {
+						path.Text = p.attachReplacements(l, path.Text)
+					}
+				}
 			}
 		}
 		for name, change := range fields {
