@@ -71,7 +71,12 @@ type runFunc func(ctx context.Context, a *app, args []string) (int, error)
 // Main runs the command that os.Args names, and exits.
 func Main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	status := newApp(os.Stdin, os.Stdout, os.Stderr).run(ctx, os.Args[1:])
+	a := newApp(os.Stdin, os.Stdout, os.Stderr)
+	// The kustomize library prints warnings there, with no way to switch them off.
+	if discard, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0); err == nil {
+		os.Stderr = discard
+	}
+	status := a.run(ctx, os.Args[1:])
 	stop()
 	os.Exit(status)
 }
