@@ -53,6 +53,9 @@ func (f *judgeFlags) baselinePath(p *project) string {
 
 // readBaseline returns an empty baseline if there is no file and none was named.
 func (f *judgeFlags) readBaseline(p *project) (*waive.Baseline, error) {
+	if err := p.refuseLink(f.baselinePath(p), "--baseline"); err != nil && f.baselineFile == "" {
+		return nil, err
+	}
 	baseline, err := waive.ReadBaseline(f.baselinePath(p))
 	if f.baselineFile == "" && errors.Is(err, fs.ErrNotExist) {
 		return waive.NewBaseline(nil), nil

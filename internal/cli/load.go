@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -77,6 +78,9 @@ func (a *app) open(f *loadFlags, paths []string) (*project, error) {
 	file := f.configFile
 	if file == "" {
 		file = config.Find(".", p.repo.Root)
+		if err := p.refuseLink(file, "--config"); err != nil {
+			return nil, err
+		}
 	}
 	a.progress.set("reading the config")
 	if p.config, err = config.Load(file, f.Flags); err != nil {
@@ -84,10 +88,26 @@ func (a *app) open(f *loadFlags, paths []string) (*project, error) {
 	}
 	a.progress.set("reading the rules")
 	p.policy = policyFolders(p.config, p.repo.Root)
+	for _, folder := range p.policy {
+		if err := p.refuseLink(folder, "--policy"); err != nil && len(f.Policy) == 0 {
+			return nil, err
+		}
+	}
 	if p.engine, err = engine.Load(p.policy); err != nil {
 		return nil, err
 	}
 	return p, nil
+}
+
+// refuseLink keeps the repository from choosing, through a link, a file elsewhere for clustervet to read and quote.
+func (p *project) refuseLink(path, flag string) error {
+	if _, err := p.repo.Real(filepath.Dir(path)); err != nil || path == "" {
+		return nil //nolint:nilerr // It is not the repository's own.
+	}
+	if _, err := p.repo.Real(path); errors.Is(err, repo.ErrOutside) {
+		return fmt.Errorf("%w; to use it anyway, name it with %s", err, flag)
+	}
+	return nil
 }
 
 func policyFolders(c *config.Config, root string) []string {
