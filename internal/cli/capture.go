@@ -59,7 +59,7 @@ func (f *captureFlags) run(ctx context.Context, a *app, args []string) (int, err
 		return 0, err
 	}
 	if p.engine.Rule(rule) == nil {
-		return 0, fmt.Errorf("there is no rule %q%s", rule, didYouMean(rule, ruleIDs(p.rules())))
+		return 0, fmt.Errorf("there is no rule %q%s", rule, suggest.Hint(rule, ruleIDs(p.rules())))
 	}
 	r, err := a.render(ctx, &f.loadFlags, p)
 	if err != nil {

@@ -21,6 +21,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/clustervet/clustervet/internal/scenario"
+	"github.com/clustervet/clustervet/internal/suggest"
 )
 
 // commands is the table of commands, in the order that help lists them.
@@ -126,7 +127,7 @@ func findCommand(name string) (command, error) {
 			return cmd, nil
 		}
 	}
-	hint := didYouMean(name, append(commandNames(), "--help", "--version"))
+	hint := suggest.Hint(name, append(commandNames(), "--help", "--version"))
 	if _, err := os.Stat(name); hint == "" && err == nil {
 		hint = fmt.Sprintf("; did you mean %q?", "check "+name)
 	} else if hint == "" && strings.HasPrefix(name, "-") {

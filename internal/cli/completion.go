@@ -12,6 +12,7 @@ import (
 
 	"github.com/clustervet/clustervet/internal/engine"
 	"github.com/clustervet/clustervet/internal/model"
+	"github.com/clustervet/clustervet/internal/suggest"
 )
 
 // The scripts only pass the words to `clustervet __complete`, so they never go stale.
@@ -38,7 +39,7 @@ It completes commands, flags, their values and rule ids. Load it when the shell 
 func runCompletion(_ context.Context, a *app, args []string) (int, error) {
 	shell := strings.Join(args, " ")
 	if !slices.Contains(shells, shell) {
-		return 0, fmt.Errorf("completion takes %s%s", oneOf(shells), didYouMean(shell, shells))
+		return 0, fmt.Errorf("completion takes %s%s", oneOf(shells), suggest.Hint(shell, shells))
 	}
 	script, err := completionScripts.ReadFile("completion/clustervet." + shell)
 	fmt.Fprintf(a.out, "%s", script)

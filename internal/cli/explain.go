@@ -14,6 +14,7 @@ import (
 	"github.com/clustervet/clustervet/internal/glob"
 	"github.com/clustervet/clustervet/internal/model"
 	"github.com/clustervet/clustervet/internal/report"
+	"github.com/clustervet/clustervet/internal/suggest"
 )
 
 func explainCommand() command {
@@ -63,7 +64,7 @@ func (f *explainFlags) run(_ context.Context, a *app, args []string) (int, error
 	all := p.rules()
 	rules := slices.DeleteFunc(slices.Clone(all), func(rule model.RuleInfo) bool { return rule.Pack() != topic && !glob.Match(topic, rule.ID) })
 	if len(rules) == 0 {
-		return 0, fmt.Errorf("no rule, pack or topic is called %q%s\n`clustervet explain` lists the rules", topic, didYouMean(topic, explain.Topics(all)))
+		return 0, fmt.Errorf("no rule, pack or topic is called %q%s\n`clustervet explain` lists the rules", topic, suggest.Hint(topic, explain.Topics(all)))
 	}
 	var text string
 	switch {

@@ -45,7 +45,7 @@ func (c *choice) Type() string   { return c.kind }
 
 func (c *choice) Set(value string) error {
 	if !slices.Contains(c.allowed, value) {
-		return fmt.Errorf("must be %s%s", oneOf(c.allowed), didYouMean(value, c.allowed))
+		return fmt.Errorf("must be %s%s", oneOf(c.allowed), suggest.Hint(value, c.allowed))
 	}
 	c.value = value
 	return nil
@@ -97,14 +97,6 @@ func explainFlagError(err error, flags *pflag.FlagSet) string {
 		return fmt.Sprintf("unknown flag %s%s; did you mean --%s?", dashes, word, near)
 	}
 	return "unknown flag " + dashes + word
-}
-
-// didYouMean is the end of an error message, or "" if no candidate is near.
-func didYouMean(word string, candidates []string) string {
-	if near := suggest.Nearest(word, candidates); near != "" {
-		return fmt.Sprintf("; did you mean %q?", near)
-	}
-	return ""
 }
 
 func oneOf(words []string) string {

@@ -105,7 +105,9 @@ func (r *run) accept(ctx context.Context, f *judgeFlags, judged *judge.Result, b
 	findings := slices.Concat(waivers.Kept, stale.Findings)
 	slices.SortStableFunc(findings, report.Compare)
 	kept, accepted := baseline.Apply(findings)
-	result := report.New(r.objects(), kept, r.veil.Unchecked(r.onceEach(judged.Unchecked)), append(waivers.Waived, accepted...))
+	unchecked, repeats := r.onceEach(judged.Unchecked)
+	result := report.New(r.objects(), kept, r.veil.Unchecked(unchecked), append(waivers.Waived, accepted...))
+	result.Repeats = r.veil.Unchecked(repeats)
 	for _, err := range judged.Errors {
 		result.Errors = append(result.Errors, r.veil.Text(err.Error()))
 	}
@@ -158,18 +160,18 @@ func (p *project) ruleOwners() map[string][]string {
 
 // onceEach keeps the first of the entries that several built-in rules give for one
 // reason. Those of a user's rules all stay, as their author will look for each.
-func (r *run) onceEach(unchecked []model.Unchecked) []model.Unchecked {
+func (r *run) onceEach(unchecked []model.Unchecked) (kept, repeats []model.Unchecked) {
 	builtin, seen := map[string]bool{}, map[model.Unchecked]bool{}
 	for _, rule := range r.engine.Rules {
 		builtin[rule.ID] = rule.Builtin
 	}
-	return slices.DeleteFunc(slices.Clone(unchecked), func(u model.Unchecked) bool {
-		if !builtin[u.Rule] {
-			return false
+	for _, u := range unchecked {
+		same := u
+		if same.Rule = ""; builtin[u.Rule] && seen[same] {
+			repeats = append(repeats, u)
+		} else {
+			kept, seen[same] = append(kept, u), seen[same] || builtin[u.Rule]
 		}
-		u.Rule = ""
-		repeated := seen[u]
-		seen[u] = true
-		return repeated
-	})
+	}
+	return kept, repeats
 }

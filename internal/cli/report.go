@@ -82,7 +82,7 @@ func (a *app) keepTrace(r *run, result *report.Report) {
 	for _, u := range result.Unchecked {
 		objects = append(objects, u.Object.String())
 	}
-	a.trace.Store(&scenario.Trace{Report: result, Rules: ruleIDs(r.rules()), Objects: objects})
+	a.trace.Store(&scenario.Trace{Report: result, Repeats: result.Repeats, Rules: ruleIDs(r.rules()), Objects: objects})
 }
 
 // settings says what was assumed of the clusters.

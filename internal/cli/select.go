@@ -11,6 +11,7 @@ import (
 	"github.com/clustervet/clustervet/internal/config"
 	"github.com/clustervet/clustervet/internal/glob"
 	"github.com/clustervet/clustervet/internal/model"
+	"github.com/clustervet/clustervet/internal/suggest"
 )
 
 // selection chooses rules by id.
@@ -49,11 +50,11 @@ func nearestRule(pattern string, ids []string) string {
 		packs = append(packs, pack+"/*")
 	}
 	if !strings.Contains(pattern, "/") {
-		if hint := didYouMean(pattern+"/*", packs); hint != "" {
+		if hint := suggest.Hint(pattern+"/*", packs); hint != "" {
 			return hint
 		}
 	}
-	return didYouMean(pattern, append(packs, ids...))
+	return suggest.Hint(pattern, append(packs, ids...))
 }
 
 // validateRuleIDs finds the mistyped ids in the config, which its schema cannot know.

@@ -68,6 +68,11 @@ func Loading(eng *engine.Engine, cfg *config.Config, out model.Output, options O
 	for _, finding := range out.Findings {
 		if i := slices.IndexFunc(chosen, func(c choice) bool { return c.ID == finding.Rule }); i >= 0 {
 			result.Findings = append(result.Findings, chosen[i].complete(finding))
+		} else if finding.Rule == model.RuleBuildFailed && settingOf(cfg, finding.Rule) != off {
+			// The chosen rules did not see what the build would have given.
+			result.Unchecked = append(result.Unchecked, model.Unchecked{
+				Object: finding.Object, Pos: finding.Pos, Reason: finding.Message, Cause: "a build fails", Fix: "Run " + finding.Rule + " too.",
+			})
 		}
 	}
 	return result

@@ -114,7 +114,7 @@ type Terraform struct {
 // Generated reports whether the API server picks the name, so that no two such objects are the same.
 func (o *Object) Generated() bool { return o.Body.Written("metadata", "name") == "" }
 
-// Shown is the object's Ref for text that does not pass through the report, such as progress.
+// Shown is the object's Ref for what cannot wait for report.Veil, such as progress. It may hide too much.
 func (o *Object) Shown() Ref {
 	ref := o.Ref
 	ref.Namespace, ref.Name = tree.Redact(ref.Namespace, o.Secrets), tree.Redact(ref.Name, o.Secrets)

@@ -35,7 +35,14 @@ func FaultOf(f model.Finding) Fault {
 		files = append(files, path.Base(file))
 	}
 	slices.SortFunc(files, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	message := fileAndLine.ReplaceAllString(f.Message, "FILE")
+	message := f.Message
+	for _, file := range files {
+		// The pattern would take only the end of such a name.
+		if strings.ContainsAny(file, ` "'(`) {
+			message = strings.ReplaceAll(message, file+":", "FILE:")
+		}
+	}
+	message = fileAndLine.ReplaceAllString(message, "FILE")
 	for _, file := range files {
 		// A name with no extension, such as "web", is too often an object's as well.
 		if len(path.Ext(file)) > 1 || file == model.Stdin {

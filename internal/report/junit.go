@@ -110,6 +110,9 @@ func (r *Report) junit(opts Options) []JUnitSuite {
 		}
 		add(f.Cluster, f.Rule, c)
 	}
+	for _, u := range r.Repeats {
+		reported[[2]string{u.Cluster, u.Rule}] = true
+	}
 	for _, w := range r.Waived {
 		c, outcome := junitCase(w.Finding)
 		c.Output = outcome.Text + "\nWaived: " + Safe(w.Reason)

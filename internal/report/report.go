@@ -24,6 +24,8 @@ type Report struct {
 	// Errors say why the run cannot be trusted, such as a rule that failed to evaluate.
 	Errors  []string `json:"errors,omitempty"`
 	Summary Summary  `json:"summary"`
+	// Repeats are the entries left out of Unchecked, as another rule gave the same one.
+	Repeats []model.Unchecked `json:"-"`
 }
 
 // Waived is a finding that a waiver or the baseline accepts.

@@ -39,7 +39,7 @@ func cmdFinding(ts *testscript.TestScript, neg bool, args []string) {
 	ts.Check(err)
 	t := lastCheck(ts)
 	if !slices.ContainsFunc(t.Rules, func(id string) bool { return glob.Match(rule, id) }) {
-		ts.Fatalf("%q matches no rule%s", rule, hint(rule, t.Rules))
+		ts.Fatalf("%q matches no rule%s", rule, suggest.Hint(rule, t.Rules))
 	}
 	matching := slices.DeleteFunc(slices.Clone(t.Report.Findings), func(f model.Finding) bool {
 		return severity != "" && f.Severity != severity || !glob.Match(rule, f.Rule) || !glob.Match(object, name(f.Object)) ||
@@ -61,7 +61,7 @@ func requireJudged(ts *testscript.TestScript, t Trace, rule, object string) {
 		ts.Fatalf("the check did not finish, so the absence of a finding proves nothing: %s", t.Report.Errors[0])
 	}
 	requireInInput(ts, t, object)
-	for _, u := range t.Report.Unchecked {
+	for _, u := range slices.Concat(t.Report.Unchecked, t.Repeats) {
 		if u.Rule != "" && glob.Match(rule, u.Rule) && name(u.Object) == object {
 			ts.Fatalf("%s was unchecked for %s, so the absence of a finding proves nothing: %s", object, u.Rule, u.Reason)
 		}
@@ -70,7 +70,7 @@ func requireJudged(ts *testscript.TestScript, t Trace, rule, object string) {
 
 func requireInInput(ts *testscript.TestScript, t Trace, object string) {
 	if glob.Literal(object) && object != noObject && !slices.Contains(t.Objects, object) {
-		ts.Fatalf("%s was not in the input%s", object, hint(object, t.Objects))
+		ts.Fatalf("%s was not in the input%s", object, suggest.Hint(object, t.Objects))
 	}
 }
 
@@ -150,13 +150,6 @@ func number(ts *testscript.TestScript, neg bool, args []string, usage string) in
 }
 
 func name(object model.Ref) string { return cmp.Or(object.String(), noObject) }
-
-func hint(word string, candidates []string) string {
-	if near := suggest.Nearest(word, candidates); near != "" {
-		return fmt.Sprintf("; did you mean %q?", near)
-	}
-	return ""
-}
 
 func listFindings(findings []model.Finding) string {
 	if len(findings) == 0 {

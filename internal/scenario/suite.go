@@ -3,6 +3,7 @@
 package scenario
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -78,6 +79,9 @@ func (s *Suite) setup(env *testscript.Env, file string) error {
 	archive, err := txtar.ParseFile(file)
 	if err != nil {
 		return err
+	}
+	if bytes.HasPrefix(archive.Comment, []byte("\ufeff")) {
+		return errors.New("the file starts with a byte order mark; save it as UTF-8 without one")
 	}
 	if !runsCommand(string(archive.Comment)) {
 		return errors.New("the scenario runs no command")

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 
+	"github.com/clustervet/clustervet/internal/model"
 	"github.com/clustervet/clustervet/internal/report"
 )
 
@@ -32,6 +33,8 @@ type Trace struct {
 	Status  int    `json:"status"`
 	// Report is nil unless the command judged something.
 	Report *report.Report `json:"report,omitempty"`
+	// Repeats are those of the Report, whose JSON leaves them out.
+	Repeats []model.Unchecked `json:"repeats,omitempty"`
 	// Rules are the ids of all rules, and Objects the names of all objects in the input.
 	Rules   []string `json:"rules,omitempty"`
 	Objects []string `json:"objects,omitempty"`

@@ -14,6 +14,7 @@ import (
 
 	"github.com/clustervet/clustervet/internal/model"
 	"github.com/clustervet/clustervet/internal/report"
+	"github.com/clustervet/clustervet/internal/yamldoc"
 )
 
 // BaselineReason is given for the findings that the baseline covers.
@@ -103,18 +104,35 @@ func ReadBaseline(file string) (*Baseline, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read baseline: %w", err)
 	}
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
-	var b Baseline
-	err = json.Unmarshal(data, &b)
-	line := 1
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		line += bytes.Count(data[:syntax.Offset], []byte("\n"))
-	}
+	b, line, problem := parseBaseline(yamldoc.UTF8(data))
 	switch {
 	case b.Version > baselineVersion:
 		return nil, fmt.Errorf("%s:1: the baseline has version %d, which needs a newer clustervet", file, b.Version)
-	case err != nil || b.Version < 1 || b.Entries == nil || slices.ContainsFunc(b.Entries, func(e Entry) bool { return e.Message == "" }):
-		return nil, fmt.Errorf("%s:%d: not a valid baseline; `clustervet baseline` writes a new one", file, line)
+	case problem != "":
+		return nil, fmt.Errorf("%s:%d: not a valid baseline: %s; `clustervet baseline` writes a new one", file, line, problem)
 	}
-	return &b, nil
+	return b, nil
+}
+
+// parseBaseline gives the problem in words that quote nothing from the file.
+func parseBaseline(data []byte) (b *Baseline, line int, problem string) {
+	b = &Baseline{}
+	lineAt := func(offset int64) int { return 1 + bytes.Count(data[:offset], []byte("\n")) }
+	err := json.Unmarshal(data, b)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return b, lineAt(wrong.Offset), cmp.Or(wrong.Field, "the document") + " has the wrong type"
+	}
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		if marker := bytes.Index(data, []byte("\n<<<<<<<")); marker >= 0 {
+			return b, lineAt(int64(marker + 1)), "it holds a merge conflict"
+		}
+		return b, lineAt(syntax.Offset), "it is not JSON"
+	}
+	if b.Version < 1 || b.Entries == nil {
+		return b, 1, "it needs a version and a list of findings"
+	}
+	if i := slices.IndexFunc(b.Entries, func(e Entry) bool { return e.Rule == "" || e.Message == "" }); i >= 0 {
+		return b, 1, fmt.Sprintf("findings[%d] needs a rule and a message", i)
+	}
+	return b, 0, ""
 }

@@ -35,7 +35,7 @@ func (m *Model) Rows() []Row {
 		r := m.read(m.keysOf(o))
 		s := r.settings
 		row := Row{
-			Object: o.Shown(), Pos: o.Pos, Policy: tree.Redact(s.Keys.Policy.Value, r.secrets), MatchTag: s.MatchTag,
+			Object: o.Ref, Pos: o.Pos, Policy: tree.Redact(s.Keys.Policy.Value, r.secrets), MatchTag: s.MatchTag,
 			Source: s.Keys.Policy.Source, Trigger: s.Trigger, PollSchedule: tree.Redact(s.PollSchedule, r.secrets),
 		}
 		if !s.Keys.Policy.Known {
