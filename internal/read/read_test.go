@@ -231,6 +231,14 @@ values:
 	}
 }
 
+func TestVariablesOfOneObjectShareALimit(t *testing.T) {
+	o := only(t, "{apiVersion: v1, kind: Pod, metadata: {name: a}, values: ["+strings.Repeat("'${LONG}', ", 3)+"]}")
+	MarkVariables(o, map[string]string{"LONG": strings.Repeat("x", 9<<20)})
+	if values := o.Body.Get("values").Kids; values[0].IsUnknown() || !values[2].IsUnknown() {
+		t.Errorf("the first value is a %s, and the last a %s", values[0].Kind, values[2].Kind)
+	}
+}
+
 func TestSetNamespace(t *testing.T) {
 	crds := kube.Catalog{{Group: "x.io", Kind: "Local"}: {Namespaced: true}, {Group: "x.io", Kind: "Global"}: {}}
 	for _, c := range []struct{ typed, written, want string }{

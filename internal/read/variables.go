@@ -24,11 +24,16 @@ func MarkVariables(o *model.Object, values map[string]string) {
 		return
 	}
 	names := [...]*tree.Node{o.Body.Raw("apiVersion"), o.Body.Raw("kind"), metadata.Raw("name"), metadata.Raw("generateName"), metadata.Raw("namespace")}
+	growth := 0
 	o.Body.Walk(func(n *tree.Node) {
 		if n.Kind != tree.String || !strings.Contains(n.Text, "${") {
 			return
 		}
-		text, known := substitute(n.Text, values)
+		text, known := n.Text, false
+		if growth <= subst.MaxGrowth {
+			text, known = substitute(n.Text, values)
+			growth += len(text) - len(n.Text)
+		}
 		switch {
 		case slices.Contains(names[:], n):
 			if known {

@@ -12,7 +12,8 @@ import (
 // The library recurses once for each reference, and nested replacements multiply a text's length.
 const (
 	maxReferences = 100_000
-	maxGrowth     = 16 << 20
+	// MaxGrowth is how many bytes variables may add.
+	MaxGrowth = 16 << 20
 )
 
 // Lookup gives the value of a variable. One that it lacks is an error, unless the reference has a default.
@@ -32,7 +33,7 @@ func Expand(text string, lookup Lookup) (out string, err error) {
 	if err != nil {
 		return "", err
 	}
-	if lookup.longest(parsed.Root, len(text)+maxGrowth) > len(text)+maxGrowth {
+	if lookup.longest(parsed.Root, len(text)+MaxGrowth) > len(text)+MaxGrowth {
 		return "", errors.New("it could grow past the limit of 16 MiB")
 	}
 	return envsubst.Eval(text, lookup)

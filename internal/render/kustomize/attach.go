@@ -44,31 +44,30 @@ func (p *planner) attachFile(l *layer, ref string, prepare func(at model.Pos, da
 	return p.attach(shown, data)
 }
 
-// attachYAML is attachFile for a file that the library will parse.
-func (p *planner) attachYAML(l *layer, ref string) string {
+// attachYAML is attachFile for a file that the library will parse. inspect sees each document.
+func (p *planner) attachYAML(l *layer, ref string, inspect func(doc *tree.Node)) string {
 	return p.attachFile(l, ref, func(at model.Pos, data []byte) []byte {
-		p.vet(l, at, data)
+		p.vet(l, at, data, inspect)
 		return yamldoc.UTF8(data)
 	})
 }
 
-// attachReplacements is attachYAML for a file of replacements.
-func (p *planner) attachReplacements(l *layer, ref string) string {
-	known := len(l.patches)
-	name := p.attachYAML(l, ref)
-	for _, doc := range l.patches[known:] {
-		l.noteReplacements(doc)
-	}
-	return name
+// attachSchema is attachYAML for a file whose $ref fields the library will follow.
+func (p *planner) attachSchema(l *layer, ref string, runsAway func(doc *tree.Node) bool) string {
+	return p.attachYAML(l, ref, func(doc *tree.Node) {
+		if runsAway(doc) {
+			p.fail(l, l.at(ref), ref+": its $ref fields form a loop, or lead past the limit of 100 in a row or 100,000 in all", true)
+		}
+	})
 }
 
 // vet parses a patch or a configuration before the library does, which knows no
 // limits. at has a line only for text that is written inside another file.
-func (p *planner) vet(l *layer, at model.Pos, data []byte) {
+func (p *planner) vet(l *layer, at model.Pos, data []byte, inspect func(doc *tree.Node)) {
 	for _, doc := range yamldoc.Parse(data, yamldoc.Kustomize) {
 		switch {
 		case doc.Err == nil:
-			l.patches = append(l.patches, doc.Root)
+			inspect(doc.Root)
 		case at.File == "" || at.Line > 0:
 			p.fail(l, at, fmt.Sprintf("line %d of an inline patch: %s", doc.Err.Line, doc.Err.Msg), doc.Err.Limit)
 		default:
@@ -83,17 +82,17 @@ func (p *planner) vet(l *layer, at model.Pos, data []byte) {
 //nolint:staticcheck // Repositories still use the deprecated fields.
 func (p *planner) attachAll(l *layer) {
 	spec := &l.spec
-	yamlFile := func(ref string) string { return p.attachYAML(l, ref) }
+	yamlFile := func(ref string) string { return p.attachYAML(l, ref, l.notePatch) }
 	spec.Configurations = rewrite(spec.Configurations, yamlFile)
-	spec.Crds = rewrite(spec.Crds, yamlFile)
+	spec.Crds = rewrite(spec.Crds, func(ref string) string { return p.attachSchema(l, ref, crdsRunAway) })
 	if ref, ok := spec.OpenAPI["path"]; ok {
-		if spec.OpenAPI["path"] = yamlFile(ref); spec.OpenAPI["path"] == "" {
+		if spec.OpenAPI["path"] = p.attachSchema(l, ref, openAPIRunsAway); spec.OpenAPI["path"] == "" {
 			spec.OpenAPI = nil
 		}
 	}
 	patch := func(patch types.Patch) types.Patch {
 		if patch.Patch != "" {
-			p.vet(l, l.at(patch.Patch), []byte(strings.TrimSpace(patch.Patch)))
+			p.vet(l, l.at(patch.Patch), []byte(strings.TrimSpace(patch.Patch)), l.notePatch)
 		}
 		if patch.Path == "" && patch.Patch == "" {
 			p.fail(l, l.at(""), "a patch must specify one of patch and path", false)
@@ -112,7 +111,7 @@ func (p *planner) attachAll(l *layer) {
 	spec.Replacements = nil
 	for _, replacement := range replacements {
 		if replacement.Path != "" {
-			if replacement.Path = p.attachReplacements(l, replacement.Path); replacement.Path == "" {
+			if replacement.Path = p.attachYAML(l, replacement.Path, l.noteReplacements); replacement.Path == "" {
 				continue
 			}
 		}
@@ -165,9 +164,9 @@ func isInline(text string) bool {
 
 func (p *planner) attachPatch(l *layer, ref string) string {
 	if !isInline(ref) {
-		return p.attachYAML(l, ref)
+		return p.attachYAML(l, ref, l.notePatch)
 	}
-	p.vet(l, l.at(ref), []byte(ref))
+	p.vet(l, l.at(ref), []byte(ref), l.notePatch)
 	return p.attach("an inline patch", []byte(ref))
 }
 

@@ -41,6 +41,27 @@ func (l *layer) noteReplacements(doc *tree.Node) {
 	}
 }
 
+var pointerAsPath = strings.NewReplacer(".", "_", "/", ".")
+
+// notePatch takes a patch. A copy operation in it counts as a replacement in any object.
+func (l *layer) notePatch(doc *tree.Node) {
+	l.patches = append(l.patches, doc)
+	for _, operation := range doc.Items() {
+		if operation.Str("op") != "copy" {
+			continue
+		}
+		path := func(key string) string { return pointerAsPath.Replace(strings.TrimPrefix(operation.Str(key), "/")) }
+		target := &types.TargetSelector{Select: &types.Selector{}, FieldPaths: []string{path("path")}}
+		if strings.HasSuffix(path("path"), ".-") {
+			// Appending to a list keeps what it held, as a delimiter does for a text.
+			target.Options = &types.FieldOptions{Delimiter: ","}
+		}
+		l.replacements = append(l.replacements, types.Replacement{
+			Source: &types.SourceSelector{FieldPath: path("from")}, Targets: []*types.TargetSelector{target},
+		})
+	}
+}
+
 // runaway returns the first layer, in the library's order, that is past maxGrowth.
 func (g growth) runaway(l *layer) *layer {
 	for _, r := range l.resources {

@@ -75,6 +75,7 @@ func TestAgreesWithLibrary(t *testing.T) {
 		"transformer":    "transformers: [prefix.yaml]",
 		"plugin folder":  "transformers: [../plugins]",
 		"inline plugin":  "transformers: ['{apiVersion: builtin, kind: ValueAddTransformer, metadata: {name: v}, targets: [{fieldPath: metadata/namespace}]}']",
+		"crds":           "crds: [crd.json]\nnamePrefix: a-\n-- top/crd.json --\n" + `{"a.A": {"Schema": {"properties": {"apiVersion": {}, "kind": {}, "metadata": {}, "spec": {"$ref": "a.B"}}}}, "a.B": {"Schema": {"properties": {"kids": {"items": {"$ref": "a.B"}}}}}}`,
 		"many copies":    "replacements: [" + strings.Repeat("{source: {kind: Service}, targets: [{select: {kind: Deployment}, options: {delimiter: '-'}}]}, {source: {kind: Deployment}, targets: [{select: {kind: Deployment}}]},", 30) + "]",
 		"replacements":   "replacements: [{source: {kind: Service}, targets: [{select: {kind: Deployment}, fieldPaths: [spec.template.spec.hostname], options: {create: true}}]}]",
 	} {
@@ -176,6 +177,9 @@ func TestLimits(t *testing.T) {
 	doubling := strings.Repeat(replacement("metadata.name", "metadata.name", "delimiter: /, index: -1"), 12)
 	for _, fields := range []string{
 		"replacements: [" + doubling + "]",
+		"patches: [" + strings.Repeat("{target: {kind: Deployment}, patch: '- {op: copy, from: /spec/template/spec/volumes, path: /spec/template/spec/volumes/-}'},", 12) + "]",
+		"crds: [x.yaml]\n-- top/x.yaml --\na.A: {Schema: {properties: {apiVersion: {}, kind: {}, metadata: {}, spec: {$ref: a.A}}}}",
+		"openapi: {path: x.yaml}\n-- top/x.yaml --\ndefinitions: {a/b: {$ref: '#/definitions/c'}, c: {$ref: '#/definitions/a~1b'}}",
 		"replacements: [{path: x.yaml}]\n-- top/x.yaml --\n[" + doubling + "]",
 		"transformers: ['{apiVersion: builtin, kind: ReplacementTransformer, metadata: {name: r}, replacements: [" + doubling + "]}']",
 		"replacements: [" + replacement("metadata", "metadata.a, metadata.b, metadata.c, metadata.d, metadata.e, metadata.f, metadata.g, metadata.h, metadata.i, metadata.j, metadata.k", "create: true") + "]",

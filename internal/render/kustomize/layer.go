@@ -128,9 +128,11 @@ var decoding = regexp.MustCompile(`error unmarshaling JSON: |while decoding JSON
 
 // decode fills spec as far as it can, so that a kustomization that fails still uses its files.
 func (l *layer) decode(data []byte, lenient bool) error {
-	err := yaml.Unmarshal(data, &l.spec)
-	if !lenient {
-		err = l.spec.Unmarshal(data)
+	err := l.spec.Unmarshal(data)
+	if err != nil {
+		if loosely := yaml.Unmarshal(data, &l.spec); lenient {
+			err = loosely
+		}
 	}
 	l.spec.FixKustomization()
 	if problems := l.spec.EnforceFields(); err == nil && len(problems) > 0 {

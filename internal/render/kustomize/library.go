@@ -19,7 +19,7 @@ import (
 var turn = make(chan struct{}, 1)
 
 func init() {
-	// Thirty `copy` operations, each of which doubles an object, would fill any memory.
+	// This bounds one patch exactly, where growth only estimates.
 	jsonpatch.AccumulatedCopySizeLimit = 4 << 20
 }
 
@@ -27,7 +27,7 @@ func init() {
 // the context ends it is left to finish by itself.
 func (p *planner) transform(top *layer) ([]Manifest, *Failure) {
 	if l := (growth{}).runaway(top); l != nil {
-		failure := l.failure(l.at(""), "its replacements could multiply a value past the limit of 1,000 times")
+		failure := l.failure(l.at(""), "its replacements or copy operations could multiply a value past the limit of 1,000 times")
 		failure.Unreadable = true
 		return nil, failure
 	}

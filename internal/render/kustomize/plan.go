@@ -22,7 +22,9 @@ import (
 // A few kustomizations that each include the next twice would fill any memory.
 const (
 	maxRepeats = 10_000
-	maxInputs  = 1_000_000
+	// repeatsPerFile lets a large build go past maxRepeats, since each of its parts may share a few bases.
+	repeatsPerFile = 20
+	maxInputs      = 1_000_000
 )
 
 // ErrElsewhere is a Tree's answer for a path that another repository supplies.
@@ -182,7 +184,7 @@ func (p *planner) enter(parent *layer, ref, dir string, component bool) *layer {
 func (p *planner) tooLarge(l *layer, ref string) bool {
 	var limit string
 	switch {
-	case p.repeats > maxRepeats:
+	case p.repeats > max(maxRepeats, repeatsPerFile*len(p.used)):
 		limit = "10,000 repeated kustomizations"
 	case len(p.inputs) > maxInputs:
 		limit = "1,000,000 objects"

@@ -74,10 +74,10 @@ func (p *planner) pluginConfigs(l *layer, ref string) []Manifest {
 
 // attachPluginFiles replaces the paths in the configuration of a built-in plugin.
 func (p *planner) attachPluginFiles(l *layer, config *tree.Node) {
-	yamlFile := func(ref string) string { return p.attachYAML(l, ref) }
+	yamlFile := func(ref string) string { return p.attachYAML(l, ref, l.notePatch) }
 	rawFile := func(ref string) string { return p.attachFile(l, ref, nil) }
 	inline := func(text string) string {
-		p.vet(l, l.at(""), []byte(text))
+		p.vet(l, l.at(""), []byte(text), l.notePatch)
 		return text
 	}
 	fields := map[string]func(string) string{
@@ -91,9 +91,9 @@ func (p *planner) attachPluginFiles(l *layer, config *tree.Node) {
 		if strings.EqualFold(key, "replacements") {
 			for _, replacement := range field.Items() {
 				l.noteReplacements(replacement)
-				for key, path := range replacement.Fields() {
-					if strings.EqualFold(key, "path") && path.Kind == tree.String && path.Text != "" {
-						path.Text = p.attachReplacements(l, path.Text)
+				for path := range fieldsNamed(replacement, "path") {
+					if path.Kind == tree.String && path.Text != "" {
+						path.Text = p.attachYAML(l, path.Text, l.noteReplacements)
 					}
 				}
 			}
