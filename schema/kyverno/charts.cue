@@ -6,6 +6,8 @@ since: {
 	leastPrivilege: 13
 	// A mutate target may have a selector.
 	targetSelector: 13
+	// A validate rule's failureAction replaces the policy's, and its failureActionOverrides the policy's overrides.
+	ruleActions: 13
 	// spec.generateExistingOnPolicyUpdate is refused, where it used to mean generateExisting.
 	generateExistingRenamed: 13
 	// Exceptions need a namespace, and "*" is all.
@@ -31,6 +33,7 @@ charts: [for n, last in [9, 5, 9, 9, 6, 3, 4, 2, 2, 0] {
 	// Its ClusterRoles aggregate those labelled rbac.kyverno.io/aggregate-to-CONTROLLER.
 	aggregateLabel: n >= 3
 	targetSelector: kyverno >= since.targetSelector
+	ruleActions:    kyverno >= since.ruleActions
 	// Whose exceptions count when no namespace is given: "*" is all, and "" is nobody's.
 	emptyExceptionNamespace: [if kyverno < since.exceptionWildcard {"*"}, ""][0]
 

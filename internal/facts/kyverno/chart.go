@@ -21,6 +21,7 @@ type chart struct {
 	CoreResources           bool                       `json:"coreResources"`
 	AggregateLabel          bool                       `json:"aggregateLabel"`
 	TargetSelector          bool                       `json:"targetSelector"`
+	RuleActions             bool                       `json:"ruleActions"`
 	EmptyExceptionNamespace string                     `json:"emptyExceptionNamespace"`
 	Values                  tableValue                 `json:"values"`
 	Rules                   map[string]controllerRules `json:"rules"`

@@ -1,7 +1,6 @@
 package kyverno
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -47,7 +46,7 @@ type subjectView struct {
 func (m *Model) sightOf(r *Rule) (sightView, bool) {
 	v := sightView{
 		ruleView: r.view(), Action: r.action, Targets: len(r.Targets) > 0, existingView: r.existing(),
-		Enforces: r.enforces(), Background: r.inBackground(), Synchronize: r.synchronizes(),
+		Enforces: r.enforces(m.install().RuleActions), Background: r.inBackground(), Synchronize: r.synchronizes(),
 	}
 	var triggers []requests
 	var named, sources [][]requests
@@ -160,8 +159,9 @@ func appendNew[T comparable](list []T, item T) []T {
 	return append(list, item)
 }
 
-// enforces reports whether a validating rule acts at admission, rather than only reporting.
-func (r *Rule) enforces() truth.Value {
+// enforces reports whether a validating rule acts at admission, rather than only
+// reporting. With ruleActions, a validate rule's own settings replace the policy's.
+func (r *Rule) enforces(ruleActions bool) truth.Value {
 	if r.action != actionValidate {
 		return truth.No
 	}
@@ -179,19 +179,19 @@ func (r *Rule) enforces() truth.Value {
 		return r.atAdmission().And(truth.Of(!filled(actions)).Or(truth.Any(itemsOf(actions), is("deny", "warn"))))
 	}
 	validate := r.node.Get("validate")
-	actions := []*tree.Node{validate.Get("failureAction")}
+	actions, overrides := []*tree.Node{validate.Get("failureAction")}, itemsOf(validate.Get("failureActionOverrides"))
+	if actions[0] == nil || !ruleActions {
+		actions = append(actions, r.spec().Get("validationFailureAction"))
+	}
+	if overrides == nil || !ruleActions {
+		overrides = append(overrides, itemsOf(r.spec().Get("validationFailureActionOverrides"))...)
+	}
+	for _, override := range overrides {
+		actions = append(actions, override.Get("action"))
+	}
+	// For images, Kyverno may take the action from another rule, so the policy's still counts.
 	for _, image := range itemsOf(r.node.Get("verifyImages")) {
 		actions = append(actions, image.Get("failureAction"))
-	}
-	// The rule's own action beats the policy's.
-	if cmp.Or(actions...) == nil {
-		actions = append(actions, r.spec().Get("validationFailureAction"))
-		for _, override := range itemsOf(r.spec().Get("validationFailureActionOverrides")) {
-			actions = append(actions, override.Get("action"))
-		}
-	}
-	for _, override := range itemsOf(validate.Get("failureActionOverrides")) {
-		actions = append(actions, override.Get("action"))
 	}
 	return r.atAdmission().And(truth.Any(actions, is("enforce")))
 }
