@@ -3,7 +3,9 @@ package kyverno
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 
 	"github.com/Masterminds/semver/v3"
 
@@ -92,34 +94,32 @@ func (m *Model) versionOf(tag string) version {
 	return out
 }
 
-// patchesAhead is how many patch releases of a chart may have come out since the table was written.
-const patchesAhead = 30
+var rangeStart = regexp.MustCompile(`^[^<\d]*(\d+)(?:\.(\d+))?(?:\.(\d+))?`)
 
-// chartIn returns the newest known chart that a version or a range admits.
+// chartIn returns the newest known chart that a version or a range admits, else the one nearest to its start.
 func (m *Model) chartIn(wanted string) version {
 	out := m.newest()
 	constraint, err := semver.NewConstraint(wanted)
 	if err != nil {
 		return out
 	}
-	for _, ahead := range []int{0, patchesAhead} {
-		for _, c := range slices.Backward(m.charts()) {
-			for patch := c.LastPatch + ahead; patch >= 0; patch-- {
-				if constraint.Check(semver.MustParse(fmt.Sprintf("3.%d.%d", c.Minor, patch))) {
-					return version{chart: c, patch: patch, stated: true}
-				}
+	for _, c := range slices.Backward(m.charts()) {
+		for patch := c.LastPatch; patch >= 0; patch-- {
+			if constraint.Check(semver.MustParse(fmt.Sprintf("3.%d.%d", c.Minor, patch))) {
+				return version{chart: c, patch: patch, stated: true}
 			}
 		}
 	}
-	// What is left is a pre-release, or is newer or older than the table.
-	if v, err := semver.NewVersion(wanted); err == nil && v.Major() >= 3 {
-		if v.Prerelease() != "" {
-			return m.chartIn(fmt.Sprintf("%d.%d.%d", v.Major(), v.Minor(), v.Patch()))
-		}
-		out.stated = true
-		return out
+	var major, minor, patch int
+	if start := rangeStart.FindStringSubmatch(wanted); start != nil {
+		major, _ = strconv.Atoi(start[1])
+		minor, _ = strconv.Atoi(start[2])
+		patch, _ = strconv.Atoi(start[3])
 	}
-	out.unsupported = true
+	if i := slices.IndexFunc(m.charts(), func(c chart) bool { return c.Minor == minor }); major == 3 && i >= 0 {
+		return version{chart: m.charts()[i], patch: patch, stated: true}
+	}
+	out.stated, out.unsupported = major >= 3, major < 3
 	return out
 }
 

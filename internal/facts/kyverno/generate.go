@@ -36,7 +36,7 @@ func (r *Rule) generations() []generation {
 
 func readGeneration(n *tree.Node, path tree.Path) generation {
 	g := generation{path: path, namespace: textOf(n.Get("namespace")), name: textOf(n.Get("name"))}
-	if list := n.Get("cloneList"); filled(list.Get("kinds")) {
+	if list := n.Get("cloneList"); itemsOf(list.Get("kinds")) != nil {
 		g.clonePath, g.list = at(path, "cloneList"), true
 		g.sourceNamespace, g.sourceName = textOf(list.Get("namespace")), plain("*")
 		for _, kind := range textsOf(list.Get("kinds")) {

@@ -65,8 +65,10 @@ func (c *catalog) spelledLike(word string) []kube.Kind {
 	return found
 }
 
-// isBuiltinGroup counts "core" too, which is how people spell the group "".
-func (c *catalog) isBuiltinGroup(group string) bool { return c.builtinGroups[group] || group == "core" }
+// holdsNoCRD reports whether a group is built in, or lacks the dot that a CRD's group needs, as "core" and "v1" do.
+func (c *catalog) holdsNoCRD(group string) bool {
+	return c.builtinGroups[group] || !strings.ContainsAny(group, ".*?")
+}
 
 func qualified(k kube.Kind) string {
 	version := "*"
@@ -76,14 +78,20 @@ func qualified(k kube.Kind) string {
 	return strings.TrimPrefix(k.Group+"/"+version+"/"+k.Kind, "/")
 }
 
+// isGroupAndKind reports whether what Kyverno reads as a kind and a subresource was meant as a group and a kind.
+func (c *catalog) isGroupAndKind(group, kind string) bool {
+	return kind != "" && unicode.IsLower(rune(group[0])) &&
+		(unicode.IsUpper(rune(kind[0])) || c.builtinGroups[group] && c.spelledLike(kind) != nil)
+}
+
 func (m *Model) nearestKind(written string) spellingView {
 	c, s := m.catalog(), parseKind(written)
 	if _, known := c.find(s); known || s.kind == "" || wild(s.kind) {
 		return spellingView{}
 	}
-	if s.sub != "" && written == s.kind+"/"+s.sub && unicode.IsLower(rune(s.kind[0])) && unicode.IsUpper(rune(s.sub[0])) {
+	if written == s.kind+"/"+s.sub && c.isGroupAndKind(s.kind, s.sub) {
 		k, known := c.find(kindSelector{group: s.kind, kind: s.sub})
-		if like := c.spelledLike(s.sub); !known && like != nil && c.isBuiltinGroup(s.kind) {
+		if like := c.spelledLike(s.sub); !known && like != nil && c.holdsNoCRD(s.kind) {
 			k, known = like[0], true
 		}
 		if !known {
@@ -92,7 +100,7 @@ func (m *Model) nearestKind(written string) spellingView {
 		return spellingView{Differs: "version", Nearest: qualified(k), Group: k.Group}
 	}
 	like := c.spelledLike(s.kind)
-	if like == nil || s.group != "*" && !c.isBuiltinGroup(s.group) {
+	if like == nil || s.group != "*" && !c.holdsNoCRD(s.group) {
 		return spellingView{}
 	}
 	// An object of that kind shows that it exists, even with its CRD out of view.
@@ -113,8 +121,8 @@ func (c *catalog) nearestResource(groups []text, written string) spellingView {
 	listed := func(k kube.Kind) bool {
 		return slices.ContainsFunc(groups, func(group text) bool { return covers(group.glob, k.Group) })
 	}
-	// A group that is not built in may have a resource of any name.
-	foreign := slices.ContainsFunc(groups, func(group text) bool { return group.written != "*" && !c.isBuiltinGroup(group.written) })
+	// Another group may have a resource of any name.
+	foreign := slices.ContainsFunc(groups, func(group text) bool { return group.written != "*" && !c.holdsNoCRD(group.glob) })
 	like := c.spelledLike(plural)
 	if like == nil || foreign || slices.ContainsFunc(c.byPlural[plural], listed) {
 		return spellingView{}

@@ -37,15 +37,10 @@ func New(objects []*model.Object) *Model {
 	return &Model{index: sync.OnceValue(func() *index { return newIndex(objects) })}
 }
 
-// In reports whether the account may make the request in that namespace.
+// In reports whether the account may make the request in that namespace. The
+// namespace "" is all of them, and stands for a cluster-scoped resource too.
 func (m *Model) In(namespace string, account Account, request Request) truth.Value {
 	return m.allows(account, request, func(b *binding) bool { return b.namespace == "" || b.namespace == namespace })
-}
-
-// ClusterWide reports whether the account may make the request in every
-// namespace, or on a cluster-scoped resource.
-func (m *Model) ClusterWide(account Account, request Request) truth.Value {
-	return m.In("", account, request)
 }
 
 // Anywhere reports whether the account may make the request in some namespace.

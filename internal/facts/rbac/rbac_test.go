@@ -50,7 +50,7 @@ func TestRules(t *testing.T) {
 		{`apiGroups: [""], resources: [<unknown>], verbs: [get]`, getToken, truth.Unknown},
 	} {
 		m := modelOf(t, "ClusterRole, metadata: {name: r}, rules: [{"+c.rule+"}]", clusterBinding("r", toRobot))
-		if got := m.ClusterWide(robot, c.request); got != c.want {
+		if got := m.In("", robot, c.request); got != c.want {
 			t.Errorf("%s, asked %v: %s, want %s", c.rule, c.request, got, c.want)
 		}
 	}
@@ -77,7 +77,7 @@ func TestRoleBindingHoldsInItsNamespace(t *testing.T) {
 		"Role, metadata: {name: r, namespace: ci}, rules: [{apiGroups: [batch], resources: [jobs], verbs: [create]}]",
 		"RoleBinding, metadata: {name: b, namespace: ci}, roleRef: {kind: Role, name: r}, subjects: [{kind: ServiceAccount, name: robot}]")
 	jobs := Request{Verb: "create", Group: "batch", Resource: "jobs"}
-	got := []truth.Value{m.In("ci", robot, jobs), m.In("web", robot, jobs), m.ClusterWide(robot, jobs), m.Anywhere(robot, jobs), m.CreatesPods(robot)}
+	got := []truth.Value{m.In("ci", robot, jobs), m.In("web", robot, jobs), m.In("", robot, jobs), m.Anywhere(robot, jobs), m.CreatesPods(robot)}
 	if want := []truth.Value{truth.Yes, truth.No, truth.No, truth.Yes, truth.Yes}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
@@ -91,7 +91,7 @@ func TestAggregation(t *testing.T) {
 		`ClusterRole, metadata: {name: maybe, labels: {to: <unknown>}}, rules: [{apiGroups: [""], resources: [pods], verbs: [update]}]`,
 		clusterBinding("top", toRobot))
 	for verb, want := range map[string]truth.Value{"create": truth.Yes, "update": truth.Unknown, "delete": truth.No} {
-		if got := m.ClusterWide(robot, Request{Verb: verb, Resource: "pods"}); got != want {
+		if got := m.In("", robot, Request{Verb: verb, Resource: "pods"}); got != want {
 			t.Errorf("%s: %s, want %s", verb, got, want)
 		}
 	}
@@ -100,16 +100,16 @@ func TestAggregation(t *testing.T) {
 func TestRolesThatAreNotInTheInput(t *testing.T) {
 	secrets := Request{Verb: "get", Resource: "secrets"}
 	viewer := modelOf(t, clusterBinding("view", toRobot))
-	if viewer.ClusterWide(robot, secrets) != truth.No || viewer.ClusterWide(robot, Request{Verb: "get", Resource: "pods"}) != truth.Yes {
+	if viewer.In("", robot, secrets) != truth.No || viewer.In("", robot, Request{Verb: "get", Resource: "pods"}) != truth.Yes {
 		t.Error("view must read pods and no secrets")
 	}
 	widened := modelOf(t, clusterBinding("view", toRobot),
 		`ClusterRole, metadata: {name: r, labels: {`+Group+`/aggregate-to-view: "true"}}, rules: [{apiGroups: [""], resources: [secrets], verbs: [get]}]`)
-	if got := widened.ClusterWide(robot, secrets); got != truth.Yes {
+	if got := widened.In("", robot, secrets); got != truth.Yes {
 		t.Errorf("through aggregate-to-view: %s", got)
 	}
 	other := modelOf(t, clusterBinding("elsewhere", toRobot))
-	if got, missing := other.ClusterWide(robot, secrets), strings.Join(other.MissingRoles(robot), " "); got != truth.Unknown || missing != "elsewhere" {
+	if got, missing := other.In("", robot, secrets), strings.Join(other.MissingRoles(robot), " "); got != truth.Unknown || missing != "elsewhere" {
 		t.Errorf("through a missing role: %s, missing %q", got, missing)
 	}
 }
