@@ -18,15 +18,21 @@ type part struct {
 // narrow returns the least cluster that gives the finding.
 func (c *capturer) narrow() *model.Cluster {
 	parts := c.parts()
-	// A count over thousands of objects needs them all. Past this much judging, whatever is left is kept.
-	budget := 20_000 + 20*len(parts)
-	return c.assemble(reduce(parts, func(some []part) bool {
-		if budget -= len(some) + 20; budget < 0 || c.ctx.Err() != nil {
-			return false
-		}
+	options := c.options()
+	holds := func(some []part) bool {
 		loaded := *c.Loaded
 		loaded.Clusters = []*model.Cluster{c.assemble(some)}
-		return slices.ContainsFunc(judge.Run(c.ctx, c.Engine, &loaded, c.options()).Findings, c.same)
+		return slices.ContainsFunc(judge.Run(c.ctx, c.Engine, &loaded, options).Findings, c.same)
+	}
+	// It is enough to judge the subject, unless the rule reports on it while judging another object.
+	if options.Judges = func(o *model.Object) bool { return o == c.subject }; !holds(parts) {
+		options.Judges = nil
+	}
+	// A count over thousands of objects needs them all. Past this much judging, whatever is left is kept.
+	budget := 50_000 + 20*len(parts)
+	return c.assemble(reduce(parts, func(some []part) bool {
+		budget -= len(some) + 20
+		return budget > 0 && c.ctx.Err() == nil && holds(some)
 	}))
 }
 

@@ -2,36 +2,30 @@ package capture
 
 import (
 	"slices"
-	"sort"
 
 	"github.com/clustervet/clustervet/internal/tree"
 )
 
 // reduce returns the items without which holds is false, in their order. It must be true of them all.
 //
-// It looks for the shortest prefix that is enough, whose last item is then needed, and
-// repeats on the rest of that prefix. Keeping k of n items takes about 2k·log n calls,
-// and fewer and smaller ones if the likely items come first.
+// It looks for a short prefix that is enough, and then takes out ever smaller runs of that.
+// Keeping k of n items takes about 2k·log n calls, nearly all on short lists, and
+// fewer if the likely items come first.
 func reduce[T any](items []T, holds func([]T) bool) []T {
-	var needed []T
-	enough := func(n int) bool { return holds(slices.Concat(items[:n], needed)) }
-	for len(items) > 0 && !enough(0) {
-		low, high := 0, len(items)
-		// Having just kept one item, try its neighbour: often all are needed.
-		if len(needed) > 0 && high > 1 && !enough(high-1) {
-			low = high - 1
+	for n := 0; n < len(items); n = max(1, 4*n) {
+		if holds(items[:n:n]) {
+			items = items[:n]
 		}
-		for n := 1; low < n && n < high; n *= 2 {
-			if enough(n) {
-				high = n
-			} else {
-				low = n
+	}
+	for run := len(items); run > 1; {
+		run = (run + 1) / 2
+		for end := len(items); end > 0; end -= run {
+			if rest := slices.Concat(items[:max(0, end-run)], items[end:]); len(rest) > 0 && holds(rest) {
+				items = rest
 			}
 		}
-		last := low + sort.Search(high-low-1, func(i int) bool { return enough(low + i + 1) })
-		needed, items = slices.Insert(needed, 0, items[last]), items[:last]
 	}
-	return needed
+	return items
 }
 
 // naming are the keys that say what a mapping is, without which it would be hard to read.

@@ -39,7 +39,7 @@ func TestReduceCounts(t *testing.T) {
 		rounds++
 		return len(some) >= 100
 	})
-	if len(got) != 100 || rounds > 250 {
+	if len(got) != 100 || rounds > 300 {
 		t.Errorf("kept %d items in %d rounds", len(got), rounds)
 	}
 }

@@ -17,6 +17,8 @@ import (
 type Options struct {
 	// Select chooses rules by id; nil chooses all.
 	Select func(id string) bool
+	// Judges chooses the objects to judge; nil chooses all. Rules see the others all the same.
+	Judges func(*model.Object) bool
 	// Progress, if set, is told of a user's rule that is slow on an object.
 	Progress func(string)
 }
@@ -85,7 +87,7 @@ func Cluster(ctx context.Context, env *facts.Env, options Options, views ...engi
 	if options.Progress != nil {
 		defer r.watch.report(options.Progress)()
 	}
-	result := r.evaluate(ctx)
+	result := r.evaluate(ctx, options.Judges)
 	result.Errors = append(result.Errors, env.Errors()...)
 	return result
 }

@@ -95,7 +95,7 @@ type failure struct {
 	object *model.Object
 }
 
-func (r *run) evaluate(ctx context.Context) *Result {
+func (r *run) evaluate(ctx context.Context, judges func(*model.Object) bool) *Result {
 	var batches []*batch
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
@@ -117,7 +117,9 @@ func (r *run) evaluate(ctx context.Context) *Result {
 	for objects := range slices.Chunk(r.env.Cluster.Objects, batchSize) {
 		start(func(b *batch) {
 			for _, o := range objects {
-				r.judgeObject(b, o, byKind[model.ID{Group: o.Group(), Kind: o.Kind}])
+				if judges == nil || judges(o) {
+					r.judgeObject(b, o, byKind[model.ID{Group: o.Group(), Kind: o.Kind}])
+				}
 			}
 		})
 	}
