@@ -46,15 +46,18 @@ func BenchmarkScale(b *testing.B) {
 	b.Run("one-workload", func(b *testing.B) { check(b, binary, writeFleet(b, 1, manyFiles)) })
 }
 
-// BenchmarkOwnRules shows what one rule of a user's adds to BenchmarkScale/files.
+// BenchmarkOwnRules shows what one rule of a user's adds to BenchmarkScale.
 func BenchmarkOwnRules(b *testing.B) {
 	binary := build(b)
-	for _, rule := range []struct{ name, source string }{{"label", labelRule}, {"image", imageRule}, {"cluster", clusterRule}} {
+	for _, rule := range []struct {
+		name, source string
+		how          layout
+	}{{"label", labelRule, manyFiles}, {"image", imageRule, manyFiles}, {"cluster", clusterRule, manyFiles}, {"count", countRule, oneNamespace}} {
 		for _, size := range []int{fleetSize / 10, fleetSize} {
 			b.Run(fmt.Sprint(rule.name, "/", size), func(b *testing.B) {
 				policy := b.TempDir()
 				writeFile(b, filepath.Join(policy, "rule.cue"), "package policy\n"+rule.source)
-				check(b, binary, writeFleet(b, size, manyFiles), "--policy", policy)
+				check(b, binary, writeFleet(b, size, rule.how), "--policy", policy)
 			})
 		}
 	}
@@ -89,4 +92,11 @@ const clusterRule = `cluster: _
 rules: "bench/cluster": {
 	summary: "s", fix: "f", kinds: ["Service"], object: _
 	findings: [if cluster.byNamespace[object.metadata.namespace].Deployment[object.metadata.name] == _|_ {message: "serves nothing"}]
+}`
+
+const countRule = `cluster: _
+rules: "bench/count": {
+	summary: "s", fix: "f", kinds: ["Deployment"], object: _
+	let n = len([for d in cluster.byNamespace[object.metadata.namespace].Deployment if d.metadata.labels.app =~ "^shop-" {1}])
+	findings: [if n > 100_000 {message: "\(object.metadata.name) is one of \(n)"}]
 }`
