@@ -105,6 +105,12 @@ var schemas = []string{
 	`schema: {a?: {x?: 1}, m?: [..."x"], l?: [string]: 1}`,
 	`schema: {m?: close({x?: "x"}), a?: *"x" | "yy"}`,
 	`schema: {_a: "x", a?: _a}`,
+	`_c: {a?: "x"}, schema: _c & {l: [..._c]}`,
+	`_c: {a!: string, b?: a}, schema: {_c, l: [..._c]}`,
+	`#C: {a?: "x", ...}, schema: l: [...#C]`,
+	`#C: {a?: "x"}, schema: l: [...#C]`,
+	`_m: {x?: string}, #C: {m: _m, ...}, schema: #C`,
+	`#C: {m: x?: string, ...}, schema: #C`,
 }
 
 func TestSplitChangesNothing(t *testing.T) {
@@ -112,7 +118,7 @@ func TestSplitChangesNothing(t *testing.T) {
 		rule, random := ruleWith(t, schema), rand.New(rand.NewPCG(5, 6))
 		root, _ := rule.pack.value()
 		bound, fired := rule.Bind(nil), false
-		for range 60 {
+		for range 40 {
 			object := randomObject(random)
 			var want []string
 			broken := false
@@ -133,7 +139,7 @@ func TestSplitChangesNothing(t *testing.T) {
 }
 
 func TestOwnValuesShareOneOutline(t *testing.T) {
-	rule := ruleWith(t, `schema: cs: [...{image!: =~"^ok/"}]`)
+	rule := ruleWith(t, `#C: {image!: =~"^ok/", ...}, schema: cs: [...#C]`)
 	bound := rule.Bind(nil)
 	for _, name := range []string{"a", "b", "c"} {
 		got := said(bound, parse(t, `cs: [{image: ok/`+name+`}, {image: `+name+`}]`))

@@ -2,6 +2,7 @@ package reads
 
 import (
 	"slices"
+	"strings"
 
 	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/token"
@@ -9,23 +10,27 @@ import (
 
 // outline follows the source of a schema, to find what it looks at in the value that it is unified with.
 type outline struct {
-	// places are the shapes that the schema's expressions constrain.
-	places map[ast.Node]*Shape
+	rule *Struct
 	// fixed reports whether an expression reads none of the rule's inputs.
 	fixed func(ast.Expr) bool
-	// outer are the struct literals that declare the rule.
-	outer []*ast.StructLit
+	// places are the shapes that the schema's expressions constrain.
+	places map[ast.Node][]*Shape
+	// followed are the helpers that the schema is made of, and open those that are being followed.
+	followed []*ast.StructLit
+	open     int
+	// closing is set within a definition, which closes the structs that it refers to.
+	closing bool
 }
 
 func (s *Struct) constrained(name string, fixed func(ast.Expr) bool) *Shape {
-	root, o := &Shape{}, outline{map[ast.Node]*Shape{}, fixed, s.literals}
+	root, o := &Shape{}, &outline{rule: s, fixed: fixed, places: map[ast.Node][]*Shape{}}
 	for _, decl := range s.Fields[name] {
 		o.constrain(decl.Value, root)
 	}
 	// A reference to a field of the schema sees all that the value has there.
-	for _, literal := range s.literals {
+	for _, literal := range slices.Concat(s.literals, o.followed) {
 		eachIdent(literal, func(ident *ast.Ident) {
-			if shape := o.places[ident.Node]; shape != nil {
+			for _, shape := range o.places[ident.Node] {
 				shape.whole, shape.tied = true, true
 			}
 		})
@@ -43,15 +48,16 @@ func eachIdent(node ast.Node, visit func(*ast.Ident)) {
 	}, nil)
 }
 
-func (o outline) constrain(expr ast.Expr, shape *Shape) {
-	o.places[expr] = shape
+func (o *outline) constrain(expr ast.Expr, shape *Shape) {
+	o.places[expr] = append(o.places[expr], shape)
 	switch x := expr.(type) {
 	case *ast.StructLit:
-		shape.nested = true
-		for _, decl := range x.Elts {
-			o.constrainDecl(decl, shape)
-		}
+		o.constrainFields(x, shape)
 		return
+	case *ast.Ident:
+		if o.follow(x, shape) {
+			return
+		}
 	case *ast.ListLit:
 		if len(x.Elts) == 1 {
 			if rest, ok := x.Elts[0].(*ast.Ellipsis); ok && rest.Type != nil {
@@ -70,14 +76,62 @@ func (o outline) constrain(expr ast.Expr, shape *Shape) {
 	shape.tied = shape.tied || !o.standsAlone(expr)
 }
 
+func (o *outline) constrainFields(x *ast.StructLit, shape *Shape) {
+	shape.nested = true
+	for _, decl := range x.Elts {
+		o.constrainDecl(decl, shape)
+	}
+}
+
+// follow goes into a helper such as _container, if it is one struct that allows fields which it does not name.
+func (o *outline) follow(x *ast.Ident, shape *Shape) bool {
+	var decls []*ast.Field
+	switch scope := x.Scope.(type) {
+	case nil, *ast.File:
+		decls = o.rule.pkg.fields[x.Name]
+	case *ast.StructLit:
+		if slices.Contains(o.rule.literals, scope) {
+			decls = o.rule.Fields[x.Name]
+		}
+	}
+	if len(decls) != 1 || !isHelper(decls[0]) || o.open == maxCallDepth {
+		return false
+	}
+	body, ok := decls[0].Value.(*ast.StructLit)
+	outer := o.closing
+	closing := outer || strings.Contains(x.Name, "#")
+	if !ok || closing && !allOpen(body) {
+		return false
+	}
+	o.followed, o.open, o.closing = append(o.followed, body), o.open+1, closing
+	o.constrainFields(body, shape)
+	o.open, o.closing = o.open-1, outer
+	return true
+}
+
+// allOpen reports whether every struct in a definition has `...`.
+func allOpen(body *ast.StructLit) bool {
+	open := true
+	ast.Walk(body, func(node ast.Node) bool {
+		if literal, ok := node.(*ast.StructLit); ok {
+			open = open && slices.ContainsFunc(literal.Elts, func(decl ast.Decl) bool {
+				_, dots := decl.(*ast.Ellipsis)
+				return dots
+			})
+		}
+		return open
+	}, nil)
+	return open
+}
+
 // standsAlone reports whether an expression means the same in every object.
-func (o outline) standsAlone(expr ast.Expr) bool {
+func (o *outline) standsAlone(expr ast.Expr) bool {
 	alone := o.fixed(expr)
 	eachIdent(expr, func(ident *ast.Ident) {
 		switch scope := ident.Scope.(type) {
 		case nil, *ast.File:
 		case *ast.StructLit:
-			alone = alone && slices.Contains(o.outer, scope)
+			alone = alone && slices.Contains(o.rule.literals, scope)
 		default:
 			alone = false
 		}
@@ -85,7 +139,7 @@ func (o outline) standsAlone(expr ast.Expr) bool {
 	return alone
 }
 
-func (o outline) constrainDecl(decl ast.Decl, shape *Shape) {
+func (o *outline) constrainDecl(decl ast.Decl, shape *Shape) {
 	switch decl := decl.(type) {
 	case *ast.Field:
 		if name, ok := labelName(decl); ok {
