@@ -85,15 +85,16 @@ func Scenario(ctx context.Context, request Request) ([]byte, error) {
 // chooseLayout prefers plain manifests, unless the finding depends on who applies them.
 func (c *capturer) chooseLayout(b *bench, d *draft) (outcome, error) {
 	plain, plainErr := b.check(d)
-	if plainErr == nil && c.same(plain.Finding) {
+	plainFires := plainErr == nil
+	if plainFires && c.same(plain.Finding) {
 		return plain, nil
 	}
 	d.applied = true
 	applied, err := b.check(d)
 	switch {
-	case err == nil && (plainErr != nil || c.same(applied.Finding)):
+	case err == nil && (!plainFires || c.same(applied.Finding)):
 		return applied, nil
-	case plainErr == nil:
+	case plainFires:
 		d.applied = false
 		return plain, nil
 	case errors.Is(err, errGone) && slices.ContainsFunc(d.objects, holdsSecret):

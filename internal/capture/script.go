@@ -20,7 +20,7 @@ func script(original model.Finding, got outcome, files []txtar.File) ([]byte, er
 		not = "! "
 	}
 	commands := fmt.Appendf(nil, "# %s: %s\n%sexec clustervet check . --only %s\nfinding %s %[4]s %[6]s\n\n",
-		report.Safe(original.Pos.String()), report.Safe(original.Message), not, got.Rule, got.Severity, word(cmp.Or(got.Object.String(), "-")))
+		report.Safe(original.String()), report.Safe(original.Message), not, got.Rule, got.Severity, word(cmp.Or(got.Object.String(), "-")))
 	text := txtar.Format(&txtar.Archive{Comment: commands, Files: files})
 	if len(txtar.Parse(text).Files) != len(files) {
 		return nil, errors.New("an object has a line of the form `-- name --`, which a scenario cannot hold")

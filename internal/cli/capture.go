@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -87,7 +88,7 @@ func (f *captureFlags) run(ctx context.Context, a *app, args []string) (int, err
 	case err != nil:
 		return 0, fmt.Errorf("cannot capture it: %w", err)
 	case f.to == "":
-		a.out.Write(text)
+		a.out.WriteString(string(text))
 	default:
 		if err := createFile(f.to, text); err != nil {
 			return 0, err
@@ -108,18 +109,11 @@ func noSuchFinding(rule, object string, findings []model.Finding, unchecked []mo
 	}
 	distance := map[string]int{}
 	for _, f := range findings {
-		distance[f.Rule+" "+objectName(f)] = min(suggest.Distance(rule, f.Rule), len(object)/2) + suggest.Distance(object, objectName(f))
+		distance[f.Rule+" "+report.Safe(objectName(f))] = min(suggest.Distance(rule, f.Rule), len(object)/2) + suggest.Distance(object, objectName(f))
 	}
-	var nearest []string
-	for name := range distance {
-		nearest = append(nearest, name)
-	}
-	slices.SortFunc(nearest, func(a, b string) int { return cmp.Or(distance[a]-distance[b], strings.Compare(a, b)) })
+	nearest := slices.SortedFunc(maps.Keys(distance), func(a, b string) int { return cmp.Or(distance[a]-distance[b], strings.Compare(a, b)) })
 	if len(nearest) > 0 {
-		text += "\nthe nearest findings:"
-	}
-	for _, name := range nearest[:min(len(nearest), most)] {
-		text += "\n  " + report.Safe(name)
+		text += "\nthe nearest findings:\n  " + strings.Join(nearest[:min(len(nearest), most)], "\n  ")
 	}
 	return errors.New(text)
 }

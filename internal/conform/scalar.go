@@ -42,7 +42,7 @@ func (s *Scalar) Check(path tree.Path, n *tree.Node) []Problem {
 	if _, fits := s.fitting.Load(value{n.Kind, n.Text}); fits {
 		return nil
 	}
-	err := s.encode(n).Unify(s.schema).Validate(cue.Concrete(true))
+	err := Value(n).Unify(s.schema).Validate(cue.Concrete(true))
 	if err == nil {
 		s.fitting.Store(value{n.Kind, n.Text}, nil)
 		return nil
@@ -56,9 +56,10 @@ func (s *Scalar) Check(path tree.Path, n *tree.Node) []Problem {
 	return problems
 }
 
-func (s *Scalar) encode(n *tree.Node) cue.Value {
-	if n.Kind == tree.String {
-		return s.schema.Context().Encode(n.Text)
+// Value is Expr, compiled.
+func Value(n *tree.Node) cue.Value {
+	if n.Is(tree.String) {
+		return builder().Encode(n.Text)
 	}
-	return s.schema.Context().BuildExpr(Expr(n))
+	return builder().BuildExpr(Expr(n))
 }

@@ -98,7 +98,7 @@ type fault struct {
 	text string
 }
 
-func (f *fault) Error() string { return f.Pos.String() + ": " + f.text }
+func (f *fault) Error() string { return fmt.Sprintf("%s: %s", f.Pos, f.text) }
 
 // explain gives the first of a CUE error's causes that has a line in the pack; with none, it is placed at fallback.
 func (p *pack) explain(err error, fallback model.Pos) *fault {

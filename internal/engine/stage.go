@@ -140,7 +140,7 @@ func fill(value cue.Value, names []string, inputs []*tree.Node) cue.Value {
 	for i, name := range names {
 		all.Add(name, inputs[i])
 	}
-	return value.Unify(value.Context().BuildExpr(conform.Expr(all)))
+	return value.Unify(conform.Value(all))
 }
 
 // export is a field as JSON. It fails if the field is not concrete.

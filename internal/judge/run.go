@@ -211,8 +211,7 @@ func (r *run) apply(b *batch, rule *rule, inputs []*tree.Node, o *model.Object) 
 		r.record(&b.Result, rule.choice, verdict, o)
 		return
 	}
-	var failed *engine.Failure
-	if errors.As(err, &failed) {
+	if failed, ok := errors.AsType[*engine.Failure](err); ok {
 		b.failures = append(b.failures, failure{failed, o})
 	}
 }
