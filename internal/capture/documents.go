@@ -121,8 +121,11 @@ func (d *draft) addSlots(c *capturer) error {
 				}
 			}
 		case !entry.IsDir() && repo.IsData(file):
-			objects := read.Path(r, file, read.Source{Dialect: yamldoc.Kustomize}).Objects
-			d.kit.releases = append(d.kit.releases, slices.DeleteFunc(objects, func(o *model.Object) bool { return !isHelmRelease(o.Ref) })...)
+			for _, o := range read.Path(r, file, read.Source{Dialect: yamldoc.Kustomize}).Objects {
+				if isHelmRelease(o.Ref) {
+					d.kit.releases = append(d.kit.releases, d.own(o))
+				}
+			}
 		}
 	}
 	d.config.Set(tree.NewString(kitFolder), "slots", "dir")

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/clustervet/clustervet/internal/model"
+	"github.com/clustervet/clustervet/internal/report"
 	"github.com/clustervet/clustervet/internal/tree"
 )
 
@@ -39,6 +40,7 @@ func (c *capturer) newDraft(least *model.Cluster) (*draft, error) {
 		if !isHelmRelease(release.Owner) {
 			own := *release
 			own.Values = cmp.Or(release.Values.Clone(), tree.NewMap())
+			own.Values.Walk(report.MarkEmbedded)
 			d.others = append(d.others, &own)
 		}
 	}
@@ -90,6 +92,7 @@ func (d *draft) own(original *model.Object) *model.Object {
 			spec.Set(release.Values.Clone(), "values")
 		}
 	}
+	o.Body.Walk(report.MarkEmbedded)
 	o.Body.Walk(func(n *tree.Node) { n.Key = tree.Redact(n.Key, o.Secrets) })
 	for _, key := range []string{"name", "generateName", "namespace"} {
 		// A name stays as reports give it.

@@ -120,12 +120,12 @@ func (v *Veil) manifest(body *tree.Node) *tree.Node {
 		}
 		n.Key = v.Text(n.Key)
 	})
-	body.Walk(markEmbedded)
+	body.Walk(MarkEmbedded)
 	return body
 }
 
-// markEmbedded marks the values of a Secret that another object holds, as a release's values or a generate rule may.
-func markEmbedded(n *tree.Node) {
+// MarkEmbedded marks the values of a Secret that another object holds, as a release's values or a generate rule may.
+func MarkEmbedded(n *tree.Node) {
 	if n.Str("kind") == "Secret" {
 		for _, field := range []string{"data", "stringData"} {
 			n.Get(field).Walk(func(n *tree.Node) { n.Secret = n.Secret || n.Text != "" && !n.IsUnknown() })
