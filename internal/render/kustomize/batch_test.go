@@ -129,6 +129,29 @@ func TestStampsEqualTheLibrarys(t *testing.T) {
 	}
 }
 
+func TestSchemasComeOutAsFromTheLibrary(t *testing.T) {
+	const crd = `-- top/crd.yaml --
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: tills.example.com}
+spec: {group: example.com, versions: [{name: v1, served: true}]}
+-- top/kustomization.yaml --
+resources: [crd.yaml]
+`
+	for _, fields := range []string{
+		"commonAnnotations: {team: shop}",
+		"labels: [{pairs: {team: shop}, fields: [{path: spec/versions/labels, create: true}]}]",
+		`patches: [{target: {name: .*}, patch: '[{"op": "replace", "path": "/spec/versions/0/served", "value": false}]'}]`,
+		`patches: [{target: {name: .*}, patch: '[{"op": "replace", "path": "/spec", "value": {"group": "other"}}]'}]`,
+		`patches: [{target: {name: .*}, patch: '{kind: Any, metadata: {name: any}, spec: {versions: [{name: v2}]}}'}]`,
+		`patches: [{target: {name: .*}, patch: '{kind: Any, metadata: {name: any}, spec: {scope: Cluster}}'}]`,
+	} {
+		if !agreesWithLibrary(t, unpack(t, crd+fields)) {
+			t.Errorf("with %s, the build fails", fields)
+		}
+	}
+}
+
 func TestEntangledPlansAreBuiltWhole(t *testing.T) {
 	for field, whole := range map[string]bool{
 		"namePrefix: a-": false,

@@ -79,6 +79,7 @@ func (p *planner) stage(layers []*layer, inputs []*input) *stage {
 			resources[l.parent][l.place] = "../.." + l.folder()
 		}
 	}
+	light := leavesSchemas(layers)
 	for _, in := range inputs {
 		if in.generator != nil {
 			in.addGenerator(specs[in.layer])
@@ -87,7 +88,11 @@ func (p *planner) stage(layers []*layer, inputs []*input) *stage {
 		name := fmt.Sprintf("resource-%d", in.place)
 		resources[in.layer][in.place] = name
 		file := in.layer.folder() + "/" + name
-		s.files[file] = append(append(s.files[file], "\n---\n"...), yamldoc.Encode(in.marked())...)
+		root := in.marked()
+		if light {
+			root = withoutSchemas(root)
+		}
+		s.files[file] = append(append(s.files[file], "\n---\n"...), yamldoc.Encode(root)...)
 	}
 	for _, l := range layers {
 		for _, place := range slices.Sorted(maps.Keys(resources[l])) {
