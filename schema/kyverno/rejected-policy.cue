@@ -66,7 +66,7 @@ rules: "kyverno/rejected-policy": {
 	when: legacy || len([for faults in _faults for f in faults {f.at}]) > 0
 
 	findings: [
-		for i, r in policy.rules if len(_faults[i]) > 0 {
+		for i, r in policy.rules if policy.versionKnown if len(_faults[i]) > 0 {
 			let whys = [for f in _faults[i] {f.why}]
 			let remedies = [for f in _faults[i] {f.remedy}]
 			message: "Kyverno refuses the policy: \((#RuleName & {of: r.name}).out) \(strings.Join((#Distinct & {of: whys}).out, "; it also "))"
@@ -79,4 +79,9 @@ rules: "kyverno/rejected-policy": {
 			fix:     "Remove it, and set generateExisting in each rule's generate."
 		},
 	]
+
+	unchecked: [if !policy.versionKnown {
+		gaps.version
+		reason: "\(gaps.version.cause), so it is not known whether it refuses this policy, as later versions do"
+	}]
 }

@@ -181,6 +181,8 @@ package kyverno
 		namespaced!:    bool
 		minor!:         int
 		versionStated!: bool
+		// False for a version older than any whose behaviour is known.
+		versionKnown!: bool
 		// mutateExistingOnPolicyUpdate is true, and generateExistingOnPolicyUpdate is there.
 		onPolicyUpdate!:   bool
 		legacyGenerating!: bool

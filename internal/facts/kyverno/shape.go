@@ -12,6 +12,7 @@ type shapeView struct {
 	Namespaced       bool            `json:"namespaced"`
 	Minor            uint64          `json:"minor"`
 	VersionStated    bool            `json:"versionStated"`
+	VersionKnown     bool            `json:"versionKnown"`
 	OnPolicyUpdate   bool            `json:"onPolicyUpdate"`
 	LegacyGenerating bool            `json:"legacyGenerating"`
 	Rules            []ruleShapeView `json:"rules"`
@@ -59,7 +60,7 @@ func (m *Model) shapeView(policy *model.Object) *tree.Node {
 	}
 	spec := policy.Body.Get("spec")
 	v := shapeView{
-		Namespaced: policy.Kind == "Policy", Minor: m.install().Kyverno, VersionStated: m.install().stated,
+		Namespaced: policy.Kind == "Policy", Minor: m.install().Kyverno, VersionStated: m.install().stated, VersionKnown: m.install().access.gap != gapVersion,
 		OnPolicyUpdate: spec.True("mutateExistingOnPolicyUpdate"), LegacyGenerating: spec.Get("generateExistingOnPolicyUpdate").Is(tree.Bool),
 	}
 	for _, r := range m.policies().rules[policy] {
