@@ -2,6 +2,7 @@ package flux
 
 import (
 	"cmp"
+	"path"
 	"slices"
 
 	"github.com/clustervet/clustervet/internal/graph"
@@ -37,6 +38,8 @@ type node struct {
 	external bool
 	// parent is the node without which this one does not exist, if there is one.
 	parent *node
+	// doubled is set if the Flux Operator applies its path too.
+	doubled bool
 	// unseenWait is set if it waits to be Ready on something that is not in view.
 	unseenWait bool
 	// unseenDependency is set if a variable hides what it depends on.
@@ -68,6 +71,12 @@ func (m *Model) newOrder(objects []*model.Object, resolve func(*order, reference
 		o.nodes, o.byID[object.ID()] = append(o.nodes, n), n
 	}
 
+	for _, instance := range m.env.OfKind("fluxcd.controlplane.io", "FluxInstance") {
+		for _, n := range o.nodes {
+			n.doubled = n.doubled || doubles(n, instance)
+		}
+	}
+
 	var edges []edge
 	for _, n := range o.nodes {
 		edges = append(edges, edge{From: n.event(ready), To: n.event(applied)}, edge{From: n.event(applied), To: n.event(exists)})
@@ -86,6 +95,13 @@ func (m *Model) newOrder(objects []*model.Object, resolve func(*order, reference
 		o.events = graph.New(len(o.nodes)*eventsPerNode, kept)
 	}
 	return o
+}
+
+// doubles reports whether n has the path of the Kustomization that a FluxInstance makes, and is another.
+func doubles(n *node, instance *model.Object) bool {
+	sync := instance.Body.Get("spec", "sync")
+	return sync != nil && n.Kind == kindKustomization && n.Name != cmp.Or(sync.Str("name"), instance.Namespace) &&
+		path.Clean("/"+n.Body.Written("spec", "path")) == path.Clean("/"+sync.Written("path"))
 }
 
 func inCluster(o *order, r reference) *node { return o.byID[r.id()] }
@@ -113,7 +129,7 @@ func (o *order) applierEdges(n *node) []edge {
 		if applier == n {
 			continue
 		}
-		if len(n.Copies) == 0 && !n.external {
+		if len(n.Copies) == 0 && !n.external && !applier.doubled {
 			n.parent = applier
 			edges = append(edges, edge{From: n.event(exists), To: applier.event(applied), Label: stepAppliedBy})
 		}
