@@ -15,6 +15,7 @@ import (
 
 	"github.com/clustervet/clustervet/internal/charts"
 	"github.com/clustervet/clustervet/internal/render"
+	"github.com/clustervet/clustervet/internal/tree"
 )
 
 // job is the part of a release that does not depend on where it is written.
@@ -40,6 +41,8 @@ type outcome struct {
 	excuse excuse
 	// lookedUp is set if a template asked the cluster for an object.
 	lookedUp bool
+	// compared is set if a template compared an unknown value with another.
+	compared bool
 }
 
 // variant is how one attempt differs from the plain one.
@@ -48,6 +51,8 @@ type variant struct {
 	everyAPI bool
 	// unset gives unknown values as empty ones, and lets `required` pass.
 	unset bool
+	// equal finds an unknown value equal to whatever it is compared with.
+	equal bool
 	// masked replaces the secret values.
 	masked bool
 }
@@ -62,7 +67,12 @@ func (j *job) run(ctx context.Context) *outcome {
 		}
 		if j.install.Values.HasUnknown() {
 			if other := j.attempt(ctx, variant{unset: true}); other.failure == nil {
-				blur(out.documents, other.documents)
+				blur(out.documents, other.documents, isSwitch)
+			}
+		}
+		if out.compared {
+			if other := j.attempt(ctx, variant{equal: true}); other.failure == nil {
+				blur(out.documents, other.documents, func(*tree.Node) bool { return true })
 			}
 		}
 		return out
@@ -166,10 +176,14 @@ func (j *job) execute(ctx context.Context, c *chart.Chart, top common.Values, v 
 	g := &guard{ctx: ctx}
 	funcs := g.funcs()
 	maps.Copy(funcs, repeatableFuncs(j.install.Namespace+"/"+j.install.Name, g))
+	var lookedUp, compared atomic.Bool
 	if j.install.Values.HasUnknown() {
 		maps.Copy(funcs, numberFuncs())
+		maps.Copy(funcs, comparisonFuncs(func() bool {
+			compared.Store(true)
+			return v.equal
+		}))
 	}
-	var lookedUp atomic.Bool
 	funcs["lookup"] = func(_, _, _, _ string) map[string]any {
 		lookedUp.Store(true)
 		return map[string]any{}
@@ -181,7 +195,7 @@ func (j *job) execute(ctx context.Context, c *chart.Chart, top common.Values, v 
 		}
 		return nil
 	})
-	out.lookedUp = lookedUp.Load()
+	out.lookedUp, out.compared = lookedUp.Load(), compared.Load()
 	if err != nil {
 		return nil, err
 	}

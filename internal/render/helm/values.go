@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"text/template"
 
 	"github.com/clustervet/clustervet/internal/tree"
 )
@@ -54,73 +53,4 @@ func (j *job) value(n *tree.Node, at tree.Path, v variant) any {
 
 func hasPrefix(path, prefix tree.Path) bool {
 	return len(prefix) <= len(path) && slices.Equal(path[:len(prefix)], prefix)
-}
-
-// numberFuncs read the placeholder as 1. Sprig would give 0, as it does for an
-// unset value, and blur could not tell that the number is unknown.
-func numberFuncs() template.FuncMap {
-	plain := sprigFuncs()
-	one := func(v any) any {
-		if v == tree.Placeholder {
-			return "1"
-		}
-		return v
-	}
-	return template.FuncMap{
-		"int":     func(v any) int { return plain["int"].(func(any) int)(one(v)) },
-		"int64":   func(v any) int64 { return plain["int64"].(func(any) int64)(one(v)) },
-		"float64": func(v any) float64 { return plain["float64"].(func(any) float64)(one(v)) },
-		"atoi":    func(text string) int { return plain["int"].(func(any) int)(one(text)) },
-	}
-}
-
-// blur finds what depends on an unknown value without holding its placeholder, as
-// after `if`, `int` or `b64enc`. unset is the same release with those values empty.
-func blur(documents, unset []document) {
-	for doc, other := range counterparts(documents, unset) {
-		if other == nil {
-			doc.doubt = "whether the chart makes this object depends on a value that is unknown"
-			continue
-		}
-		// A name stays as it is written, for others to refer to.
-		name := doc.body.Get("metadata", "name").Clone()
-		blurValue(doc.body, other)
-		if name != nil {
-			doc.body.Set(name, "metadata", "name")
-		}
-	}
-}
-
-// blurValue makes unknown the scalars of n that differ in other. Of what other
-// lacks, texts stay: they are the author's, whereas a switch is the unknown value itself.
-func blurValue(n, other *tree.Node) {
-	switch n.Kind {
-	case tree.Map:
-		fields := map[string]*tree.Node{}
-		if other.Is(tree.Map) {
-			for i := range other.Kids {
-				fields[other.Kids[i].Key] = &other.Kids[i]
-			}
-		}
-		for key, field := range n.Fields() {
-			blurValue(field, fields[key])
-			delete(fields, key)
-		}
-		for key, field := range other.Fields() {
-			if fields[key] != nil && field.Kind == tree.Bool {
-				n.Set(tree.NewUnknown(), key)
-			}
-		}
-	case tree.List:
-		if other.Is(tree.List) && len(other.Kids) == len(n.Kids) {
-			for i := range n.Kids {
-				blurValue(&n.Kids[i], &other.Kids[i])
-			}
-		}
-	case tree.Null, tree.Unknown:
-	default:
-		if other == nil && n.Kind == tree.Bool || other != nil && other.Text != n.Text {
-			n.Kind, n.Text = tree.Unknown, tree.UnknownText
-		}
-	}
 }
