@@ -7,6 +7,7 @@ import (
 
 	"github.com/clustervet/clustervet/internal/render/flux"
 	"github.com/clustervet/clustervet/internal/render/kustomize"
+	"github.com/clustervet/clustervet/internal/repo"
 	"github.com/clustervet/clustervet/internal/work"
 )
 
@@ -43,6 +44,11 @@ func (l *loader) settle(v *view) *outcome {
 			if covered, o.applied = l.cover(v, o.clusters); maps.Equal(before, covered) || l.ctx.Err() != nil {
 				break
 			}
+		}
+	}
+	for _, r := range v.roots {
+		if covered[r] && !o.applied[r.file()] {
+			o.left = append(o.left, r)
 		}
 	}
 	return o
@@ -87,7 +93,7 @@ func (l *loader) likelyApplied(v *view) map[*root]bool {
 	return likely
 }
 
-// cover returns the roots that a Kustomization from another root applies, and all the files that any does.
+// cover returns the roots that a Kustomization from another root applies or passes over, and all the files that any does.
 func (l *loader) cover(v *view, clusters []grown) (map[*root]bool, map[string]bool) {
 	byFile := make(map[string]*root, len(v.roots))
 	for _, r := range v.roots {
@@ -112,7 +118,34 @@ func (l *loader) cover(v *view, clusters []grown) (map[*root]bool, map[string]bo
 			}
 		}
 	}
+	for _, r := range l.passedOver(v, clusters, covered, applied) {
+		covered[r] = true
+	}
 	return covered, applied
+}
+
+// passedOver returns the roots under a Kustomization's path that its build leaves out:
+// JSON, an excluded file, a kustomization that the one above it does not list.
+func (l *loader) passedOver(v *view, clusters []grown, covered map[*root]bool, applied map[string]bool) []*root {
+	own, others := map[string]bool{}, map[string]bool{}
+	for _, c := range clusters {
+		for _, use := range c.Uses {
+			switch from := c.roots[use.Seed]; {
+			case covered[from] || use.Failed || use.Dir == "" || use.Dir == l.repo.Root:
+			case repo.Within(use.Dir, from.folder()):
+				own[use.Dir] = true
+			default:
+				others[use.Dir] = true
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(v.roots), func(r *root) bool {
+		if r.given || r.file() == "" || applied[r.file()] {
+			return true
+		}
+		// In a folder that applies itself, a Kustomization may be the one that is applied by hand.
+		return !under(others, r.folder()) && (!under(own, r.folder()) || l.holdsFlux(r, v.config))
+	})
 }
 
 // wouldUse adds to the files of a failed build those of the Kustomizations among them.

@@ -72,6 +72,8 @@ type Use struct {
 	// Seed is the index of the one from which it descends.
 	Seed  int
 	Files []string
+	// Dir is its path, if that was built.
+	Dir string
 	// Failed is set if it gave no objects, and Own if the seed's file is among the Files.
 	Failed, Own bool
 }
@@ -96,6 +98,7 @@ func isRelease(ref model.Ref) bool { return ref.Is(model.GroupFluxHelm, "HelmRel
 type rendered struct {
 	model.Output
 	used   []string
+	dir    string
 	failed bool
 }
 

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
-	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
 
@@ -62,20 +61,23 @@ func (e *expansion) renderKustomization(o *model.Object, from source, vars *vari
 	}
 
 	built := e.builder.Build(e.ctx, req)
-	out := &rendered{Output: built.Report(o), used: built.Used, failed: built.Failure != nil}
+	out := &rendered{Output: built.Report(o), used: built.Used, dir: dir, failed: built.Failure != nil}
 	for i := range out.Findings {
 		out.Findings[i].Message = scrub(out.Findings[i].Message, o)
 	}
 	for i := range out.Unchecked {
 		out.Unchecked[i].Reason = scrub(out.Unchecked[i].Reason, o)
 	}
-	for _, one := range work.Map(built.Manifests, func(m kustomize.Manifest) model.Output { return e.postBuild(o, m, vars) }) {
+	var uses []undefined
+	for _, one := range work.Map(built.Manifests, func(m kustomize.Manifest) posted { return e.postBuild(o, m, vars) }) {
 		if slices.ContainsFunc(one.Findings, func(f model.Finding) bool { return f.Rule == model.RuleBuildFailed }) {
 			out.Objects, out.Findings, out.failed = nil, one.Findings, true
-			break
+			return out
 		}
-		out.Add(one)
+		out.Add(one.Output)
+		uses = append(uses, one.undefined)
 	}
+	out.Findings = append(out.Findings, e.reportUndefined(o, uses, built.Used)...)
 	return out
 }
 
@@ -165,8 +167,14 @@ func editsOf(spec *tree.Node, keepVariables bool) (*kustomize.Edits, *obstacle) 
 	return edits, nil
 }
 
+// posted is one document after postBuild.
+type posted struct {
+	model.Output
+	undefined undefined
+}
+
 // postBuild does to one built document what the controller does before it applies.
-func (e *expansion) postBuild(owner *model.Object, m kustomize.Manifest, vars *variables) model.Output {
+func (e *expansion) postBuild(owner *model.Object, m kustomize.Manifest, vars *variables) posted {
 	s, err := vars.substitute(m.Root)
 	if err != nil {
 		failure := failedAt(owner, tree.Path{"spec", "postBuild"}, obstacle{
@@ -174,7 +182,7 @@ func (e *expansion) postBuild(owner *model.Object, m kustomize.Manifest, vars *v
 			fix:    "Write $${ where the text is no variable, or annotate the object with " + substituteKey + ": disabled.",
 		})
 		failure.Related = []model.Related{{Pos: m.Pos, Note: "the object"}}
-		return model.Output{Findings: []model.Finding{failure}}
+		return posted{Output: model.Output{Findings: []model.Finding{failure}}}
 	}
 	resolvePlaceholders(s.root)
 	setCommonMetadata(s.root, owner.Body.Get("spec"))
@@ -194,18 +202,10 @@ func (e *expansion) postBuild(owner *model.Object, m kustomize.Manifest, vars *v
 		out.Objects[i] = o
 		out.Findings = append(out.Findings, read.CheckTypes(o)...)
 	}
-	if len(s.undefined) > 0 && !isFluxCRD(read.RefOf(m.Root)) {
-		// An empty variable may have cost the object its name.
-		o := &model.Object{Ref: read.RefOf(m.Root), Pos: m.Pos, Via: chain}
-		if len(out.Objects) > 0 {
-			o = out.Objects[0]
-		}
-		out.Findings = append(out.Findings, undefinedVariables(o, owner, m.Root, s.undefined))
+	// An empty variable may have cost the object its name.
+	ref := read.RefOf(m.Root)
+	if len(out.Objects) > 0 {
+		ref = out.Objects[0].Ref
 	}
-	return out
-}
-
-// isFluxCRD is true of what `flux bootstrap` writes, whose descriptions show ${var} as an example.
-func isFluxCRD(ref model.Ref) bool {
-	return ref.Kind == "CustomResourceDefinition" && strings.HasSuffix(ref.Name, ".toolkit.fluxcd.io")
+	return posted{out, undefined{m, ref, s.undefined}}
 }

@@ -45,7 +45,7 @@ type lookup struct {
 func (l *lookup) add(objects []*model.Object) {
 	for _, o := range objects {
 		switch id := o.ID(); {
-		case id.Group == "" && (o.Kind == "ConfigMap" || o.Kind == "Secret"), id.Group == model.GroupFluxSource:
+		case id.Group == "" && (o.Kind == "ConfigMap" || o.Kind == "Secret"), id.Group == model.GroupFluxSource, isRelease(o.Ref):
 			l.now.copies[id] = append(l.now.copies[id], o)
 			delete(l.now.merged, id)
 		case o.Is(groupFluxExtensions, "ArtifactGenerator"):
@@ -70,6 +70,14 @@ func (l *lookup) get(id model.ID) *model.Object {
 		}
 	}
 	return nil
+}
+
+// applied is a release as the cluster holds it, which differs from o if several appliers each give a part.
+func (l *lookup) applied(o *model.Object) *model.Object {
+	if len(l.before.copies[o.ID()]) > 1 {
+		return l.get(o.ID())
+	}
+	return o
 }
 
 // chartTarget is the cluster as a chart sees it.

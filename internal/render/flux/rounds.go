@@ -148,7 +148,7 @@ func (r *round) prepare(n *node) {
 			return &rendered{Output: model.Output{Findings: []model.Finding{finding}, Opaque: []model.Ref{n.owner.Ref}}, failed: true}
 		}}
 	case isRelease(n.owner.Ref):
-		n.job = r.releaseJob(n.owner)
+		n.job = r.releaseJob(r.lookup.applied(n.owner))
 	default:
 		n.job = r.kustomizationJob(n.owner)
 	}
@@ -225,7 +225,7 @@ func (r *round) result() Result {
 	for _, n := range r.nodes {
 		result.Add(n.Output)
 		if len(n.used) > 0 {
-			result.Uses = append(result.Uses, Use{Seed: n.seed, Files: n.used, Failed: n.failed, Own: r.appliesOwnSeed(n)})
+			result.Uses = append(result.Uses, Use{Seed: n.seed, Files: n.used, Dir: n.dir, Failed: n.failed, Own: r.appliesOwnSeed(n)})
 		}
 	}
 	return result

@@ -192,23 +192,3 @@ func (v *variables) text(name string) string {
 	}
 	return strings.ReplaceAll(value.text, "\n", "")
 }
-
-func undefinedVariables(o, owner *model.Object, written *tree.Node, names []string) model.Finding {
-	const most = 5
-	at, found := o.Pos, false
-	written.Walk(func(n *tree.Node) {
-		if !found && n.Line > 0 && strings.Contains(n.Text, "${"+names[0]) {
-			at.Line, found = int(n.Line), true
-		}
-	})
-	list := "${" + strings.Join(names[:min(len(names), most)], "}, ${") + "}"
-	if len(names) > most {
-		list += fmt.Sprintf(" and %d more", len(names)-most)
-	}
-	return model.Finding{
-		Rule: model.RuleUndefinedVariable, Object: o.Ref, Pos: at, Via: o.Via,
-		Message: fmt.Sprintf("uses %s, which %s does not define: Flux 2.9 fails the whole Kustomization, and older versions put in an empty string", list, owner.Ref),
-		Fix:     fmt.Sprintf("Define it under spec.postBuild, or give it a default (${%s:=value}). If it is not meant for Flux, write $${%s}.", names[0], names[0]),
-		Related: []model.Related{{Pos: owner.At(tree.Path{"spec", "postBuild"}), Note: "the variables"}},
-	}
-}
