@@ -166,3 +166,20 @@ func TestFindPrefersTheCurrentFolder(t *testing.T) {
 	write(t, filepath.Join(cwd, "clustervet.cue"), "")
 	same(t, "current", Find(cwd, root), filepath.Join(cwd, "clustervet.cue"))
 }
+
+// FuzzLoad checks that a config is either taken, or refused with the file's name.
+func FuzzLoad(f *testing.F) {
+	for _, seed := range []string{
+		"kubeVersion: 1.30\npolicy: rules", "clusters: {a: null, b: {paths: [b], kubeVersion: v1.34.2+k3s1}}", "clusters: [1]",
+		"waivers: [null, {rule: a/b, reason: c, expires: 2027-06-30}]", "podSecurity: {namespaces: {a: }}", "a: &a [*a]", "- 1\n---\nb: 2",
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, content string) {
+		file := filepath.Join(t.TempDir(), "clustervet.yaml")
+		write(t, file, content)
+		if c, err := Load(file, Flags{}); (c == nil) == (err == nil) || err != nil && !strings.Contains(err.Error(), "clustervet.yaml") {
+			t.Errorf("got %v and %v", c, err)
+		}
+	})
+}
