@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -232,4 +234,47 @@ func TestAnEndedContextStopsTheBuild(t *testing.T) {
 	if result := b.Build(ctx, b.request("top")); len(result.Manifests) > 0 {
 		t.Errorf("%d objects", len(result.Manifests))
 	}
+}
+
+func TestABrokenKustomizationStillUsesItsFiles(t *testing.T) {
+	b := unpack(t, base+"bases:\n\t- sidecar.yaml\n\t- sub/café.v1.yaml\npatches:\n\t- path: image.yaml\n-- top/sub/café.v1.yaml --\n")
+	used := b.Uses(t.Context(), b.request("top"))
+	for _, name := range []string{"base/web.yaml", "top/sidecar.yaml", "top/sub/café.v1.yaml", "top/image.yaml"} {
+		if !slices.Contains(used, filepath.Join(b.repo.Root, name)) {
+			t.Errorf("%s is not among %v", name, used)
+		}
+	}
+}
+
+// FuzzPlan checks that no URL is left for the library to load, whatever a kustomization says.
+func FuzzPlan(f *testing.F) {
+	for _, seed := range []string{
+		"patches: [{path: 'https://example.com/a.yaml'}, {patch: '- {op: copy, from: /a, path: /a/-}'}]",
+		"crds: ['https://example.com/a.json', image.yaml]\nopenapi: {path: sidecar.yaml}",
+		"configMapGenerator: [{name: a, files: ['k=https://example.com/a', '='], envs: [app.env]}]",
+		"replacements: [{path: image.yaml}, {source: {fieldPath: 'a.[b'}, targets: [null, {select: {}}]}]",
+		"transformers: [../plugins, prefix.yaml, .]\ncomponents: [../legacy]",
+		"\t- a/b.yaml",
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, fields string) {
+		b := unpack(t, base+strings.ReplaceAll(fields, "-- ", "- "))
+		p := b.newPlanner(t.Context(), nil)
+		growth{}.runaway(p.top(b.request("top")))
+		for _, l := range p.layers {
+			refs := slices.Concat(l.spec.Resources, l.spec.Components, l.spec.Crds, l.spec.Configurations, l.spec.Generators, l.spec.Transformers, l.spec.Validators)
+			for _, patch := range l.spec.Patches {
+				refs = append(refs, patch.Path)
+			}
+			for _, replacement := range l.spec.Replacements {
+				refs = append(refs, replacement.Path)
+			}
+			for _, ref := range append(refs, l.spec.OpenAPI["path"]) {
+				if ref != "" && !staged.MatchString(ref) {
+					t.Errorf("%q is left", ref)
+				}
+			}
+		}
+	})
 }

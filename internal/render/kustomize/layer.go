@@ -152,7 +152,7 @@ func (l *layer) lineOf(err error) int {
 	return line
 }
 
-var pathLike = regexp.MustCompile(`[\w.-]*/[\w./-]*|[\w-]+\.\w+|- [\w-]+`)
+var pathLike = regexp.MustCompile(`- [\pL\w./-]+|[\pL\w.-]*/[\pL\w./-]*|[\pL\w.-]+\.\w+`)
 
 // guessResources picks the paths out of a kustomization file that cannot be
 // parsed, so that its bases and patches are not judged as if they stood alone.
