@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log"
 	"os"
 	"os/signal"
 	"runtime"
@@ -73,7 +74,8 @@ type runFunc func(ctx context.Context, a *app, args []string) (int, error)
 func Main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	a := newApp(os.Stdin, os.Stdout, os.Stderr)
-	// The kustomize library prints warnings there, with no way to switch them off.
+	// Helm and kustomize print warnings, some of which quote values, with no way to switch them off.
+	log.SetOutput(io.Discard)
 	if discard, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0); err == nil {
 		os.Stderr = discard
 	}

@@ -12,8 +12,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
-	"log"
 	"path/filepath"
 	"runtime"
 
@@ -47,10 +45,8 @@ type Renderer struct {
 
 var _ render.Installer = (*Renderer)(nil)
 
-// New returns a Renderer. It silences the standard logger, to which Helm writes
-// warnings that quote values.
+// New returns a Renderer.
 func New(opts Options) *Renderer {
-	log.SetOutput(io.Discard)
 	return &Renderer{repo: opts.Repo, finder: charts.New(opts), workers: make(chan struct{}, runtime.GOMAXPROCS(0))}
 }
 
