@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -101,11 +100,8 @@ func (a *app) open(f *loadFlags, paths []string) (*project, error) {
 
 // refuseLink keeps the repository from choosing, through a link, a file elsewhere for clustervet to read and quote.
 func (p *project) refuseLink(path, flag string) error {
-	if _, err := p.repo.Real(filepath.Dir(path)); err != nil || path == "" {
-		return nil //nolint:nilerr // It is not the repository's own.
-	}
-	if _, err := p.repo.Real(path); errors.Is(err, repo.ErrOutside) {
-		return fmt.Errorf("%w; to use it anyway, name it with %s", err, flag)
+	if abs, err := filepath.Abs(path); err == nil && path != "" && p.repo.LinksOut(abs) {
+		return fmt.Errorf("%s: %w; to use it anyway, name it with %s", p.repo.Display(abs), repo.ErrOutside, flag)
 	}
 	return nil
 }

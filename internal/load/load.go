@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -116,8 +117,13 @@ func newLoader(ctx context.Context, opts Options) (*loader, error) {
 	}
 	var extra []string
 	for _, cfg := range append(slices.Collect(maps.Values(opts.Config.Clusters)), opts.Config) {
-		extra = slices.Concat(extra, cfg.Paths, cfg.Flux.Charts, cfg.Terraform.VarFiles, cfg.PodSecurity.AdmissionConfig, slices.Collect(maps.Values(cfg.Flux.Sources)))
-		extra = append(extra, cfg.Slots.File, cfg.Slots.Dir)
+		extra = slices.Concat(extra, cfg.Paths, cfg.Terraform.VarFiles, cfg.PodSecurity.AdmissionConfig, []string{cfg.Slots.File, cfg.Slots.Dir})
+		// These hold what other repositories publish, and may well be links to a cache or a checkout.
+		for _, folder := range slices.AppendSeq(slices.Clone(cfg.Flux.Charts), maps.Values(cfg.Flux.Sources)) {
+			if resolved, err := filepath.EvalSymlinks(folder); err == nil {
+				extra = append(extra, resolved)
+			}
+		}
 	}
 	r, err := repo.Open(opts.Paths, extra)
 	if err != nil {

@@ -33,7 +33,8 @@ type Repo struct {
 }
 
 // Open finds the repository of paths, which are as the user gave them; "-" is skipped.
-// extra are further files and folders that may be read, and need not exist.
+// extra are further files and folders that may be read, and need not exist. One that
+// is a link out of the repository stays closed, since the repository chose where it leads.
 func Open(paths, extra []string) (*Repo, error) {
 	r := &Repo{allowed: map[string]bool{}, streams: map[string]func() ([]byte, error){}}
 	var err error
@@ -60,12 +61,25 @@ func Open(paths, extra []string) (*Repo, error) {
 	}
 	r.Root = r.findRoot()
 	r.allowed[r.Root] = true
-	for _, path := range extra {
+	for _, path := range slices.DeleteFunc(slices.Clone(extra), r.LinksOut) {
 		if resolved, err := r.resolveGiven(path); err == nil {
 			r.allowed[resolved] = true
 		}
 	}
 	return r, nil
+}
+
+// LinksOut reports whether path is written as one in the repository, but leads outside.
+func (r *Repo) LinksOut(path string) bool {
+	if _, err := r.Real(path); path == "" || !errors.Is(err, ErrOutside) {
+		return false
+	}
+	for dir := range upward(r.abs(path)) {
+		if _, err := r.Real(dir); err == nil {
+			return true
+		}
+	}
+	return false
 }
 
 func (r *Repo) resolveGiven(path string) (string, error) {
