@@ -58,9 +58,11 @@ rules: "keel/second-owner": {
 	unchecked: [
 		for entry in (_unknownActions & {settings: w.settings, containers: contested}).list {entry},
 		if o.terraform != _|_ if o.terraform.planned for c in w.containers if c.moves && !c.ignored {
-			_planned
 			path:   c.path
 			reason: "Keel changes the tag of the container \(c.name), and a plan does not show whether ignore_changes holds it"
+			// Embedding _planned would have the rule evaluated once for each container name.
+			cause: _planned.cause
+			fix:   _planned.fix
 		},
 	]
 }
