@@ -88,7 +88,7 @@ func (f *captureFlags) run(ctx context.Context, a *app, args []string) (int, err
 	case err != nil:
 		return 0, fmt.Errorf("cannot capture it: %w", err)
 	case f.to == "":
-		a.out.WriteString(string(text))
+		fmt.Fprintf(a.out, "%s", text)
 	default:
 		if err := createFile(f.to, text); err != nil {
 			return 0, err
