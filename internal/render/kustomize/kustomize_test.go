@@ -236,8 +236,12 @@ func TestAnEndedContextStopsTheBuild(t *testing.T) {
 	}
 }
 
-func TestABrokenKustomizationStillUsesItsFiles(t *testing.T) {
-	b := unpack(t, base+"bases:\n\t- sidecar.yaml\n\t- sub/café.v1.yaml\npatches:\n\t- path: image.yaml\n-- top/sub/café.v1.yaml --\n")
+func TestABrokenKustomizationFailsAndStillUsesItsFiles(t *testing.T) {
+	b := unpack(t, base+"# See https://example.com/guide and /etc/notes.\nbases:\n\t- sidecar.yaml\n\t- sub/café.v1.yaml\npatches:\n\t- path: image.yaml\n-- top/sub/café.v1.yaml --\n")
+	out := b.Build(t.Context(), b.request("top")).Output()
+	if len(out.Findings) != 1 || !strings.Contains(out.Findings[0].Message, "tab") || len(out.Unchecked) > 0 {
+		t.Errorf("findings %v, unchecked %v", out.Findings, out.Unchecked)
+	}
 	used := b.Uses(t.Context(), b.request("top"))
 	for _, name := range []string{"base/web.yaml", "top/sidecar.yaml", "top/sub/café.v1.yaml", "top/image.yaml"} {
 		if !slices.Contains(used, filepath.Join(b.repo.Root, name)) {

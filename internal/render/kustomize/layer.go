@@ -112,7 +112,7 @@ func (p *planner) open(dir string, lenient bool) *layer {
 		for _, doc := range docs {
 			if doc.Err != nil && (doc.Err.Limit || docs[0].Err != nil) {
 				fail(doc.Err.Line, doc.Err.Msg, doc.Err.Limit)
-				l.spec.Resources = guessResources(data)
+				l.spec.Resources, p.guessing = guessResources(data), true
 				return l
 			}
 		}

@@ -37,6 +37,8 @@ type planner struct {
 	tree Tree
 	// surveyed is set when only the used files are wanted. It holds the folders seen.
 	surveyed map[string]bool
+	// guessing is set once a kustomization file cannot be parsed. No gap after that is the cause.
+	guessing bool
 
 	layers   []*layer
 	inputs   []*input
@@ -71,7 +73,7 @@ func (p *planner) fail(l *layer, at model.Pos, reason string, unreadable bool) {
 }
 
 func (p *planner) gap(gap model.Unchecked) {
-	if !slices.Contains(p.gaps, gap) {
+	if !p.guessing && !slices.Contains(p.gaps, gap) {
 		p.gaps = append(p.gaps, gap)
 	}
 }
