@@ -81,7 +81,7 @@ func parse(src []byte, lex lexer, run func(src []byte) (hclsyntax.Node, hcl.Diag
 		}
 	}
 	if diags.HasErrors() {
-		return nil, nil, describe(diags)
+		return nil, nil, describe(src, diags)
 	}
 	return node, seen.reads, nil
 }
@@ -89,11 +89,16 @@ func parse(src []byte, lex lexer, run func(src []byte) (hclsyntax.Node, hcl.Diag
 // sourceRange is how a diagnostic names another place in a file that has no name.
 var sourceRange = regexp.MustCompile(`\B:(\d+),\d+-[\d,]*\d`)
 
-func describe(diags hcl.Diagnostics) *Error {
+var spacedHeredoc = regexp.MustCompile(`^<<-?\w+[ \t]`)
+
+func describe(src []byte, diags hcl.Diagnostics) *Error {
 	first := diags[0]
 	line := 1
 	if first.Subject != nil {
 		line = max(1, first.Subject.Start.Line)
+		if spacedHeredoc.Match(src[min(first.Subject.Start.Byte, len(src)):]) {
+			return &Error{Line: line, Msg: "a space follows the marker that opens a heredoc"}
+		}
 	}
 	msg := strings.ToLower(first.Summary[:1]) + first.Summary[1:]
 	// A detail may quote the text, which may be a password; short quotes are punctuation.

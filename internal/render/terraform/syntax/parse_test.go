@@ -108,6 +108,12 @@ func TestErrorNamesTheEarlierLine(t *testing.T) {
 	}
 }
 
+func TestSpaceAfterAHeredocMarker(t *testing.T) {
+	if _, err := Parse([]byte("\na = <<-EOT \n  b\n  EOT\n")); err == nil || err.Line != 2 || !strings.Contains(err.Msg, "heredoc") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestErrorsHaveALineAndNoValue(t *testing.T) {
 	for src, line := range map[string]int{
 		"a = 1\nb = \n":                    2,
