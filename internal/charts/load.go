@@ -32,8 +32,8 @@ const (
 
 var errTooLarge = errors.New("the chart is past the limit of 100 MiB, unpacked")
 
-// parsedFiles are those that Helm reads as YAML when it loads a chart.
-var parsedFiles = []string{"Chart.yaml", "Chart.lock", "values.yaml", "requirements.yaml", "requirements.lock"}
+// parsedFiles are those that Helm reads as YAML or JSON.
+var parsedFiles = []string{"Chart.yaml", "Chart.lock", "values.yaml", "values.schema.json", "requirements.yaml", "requirements.lock"}
 
 // files is where unpacked charts are read from.
 type files interface {

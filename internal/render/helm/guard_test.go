@@ -40,6 +40,12 @@ func TestRunawayTemplatesCostOneRelease(t *testing.T) {
 	}
 }
 
+func TestDeepTemplate(t *testing.T) {
+	for _, block := range []string{"{{ if 1 }}", "{{ else if 1 }}"} {
+		newFixture(t, probe("{{ if 1 }}"+strings.Repeat(block, maxBlockDepth)), "").want(t, "input/build-failed: *limit of 10,000 levels*")
+	}
+}
+
 func TestCancelledRelease(t *testing.T) {
 	f := newFixture(t, probe(`{{ range 99999 }}{{ derivePassword 1 "long" "a" "b" "c" }}{{ end }}`), "")
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)

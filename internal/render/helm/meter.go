@@ -34,9 +34,16 @@ type block struct {
 	// part is the place that is kept for its step, which closes with closer.
 	part   int
 	closer string
-	// text and content are the counts at its start.
-	text, content int
+	// text, content and depth are the counts at its start.
+	text, content, depth int
 }
+
+// The parser recurses for each open block and each `else if`, until its stack overflows.
+// A template that is past maxBlockDepth is replaced with one that fails.
+const (
+	maxBlockDepth = 10_000
+	tooDeep       = `{{ fail "the template's blocks are nested past the limit of 10,000 levels" }}`
+)
 
 // meter returns a template that gives the same output on the same lines, and reports to the guard.
 func meter(source string) string {
@@ -46,8 +53,11 @@ func meter(source string) string {
 	parts := []string{""}
 	var open []block
 	// text counts the bytes outside actions; content counts whatever is neither space nor comment.
-	var text, content int
+	var text, content, depth int
 	for {
+		if depth > maxBlockDepth {
+			return tooDeep
+		}
 		start := strings.Index(source, "{{")
 		if start < 0 {
 			break
@@ -69,15 +79,18 @@ func meter(source string) string {
 		parts = append(parts, wrapOperands(body), pipelineEnd(keyword, code), closer)
 		switch keyword {
 		case "if", "with", "range", "define", "block":
-			open = append(open, block{keyword, len(parts), closer, text, content + 1})
+			open = append(open, block{keyword, len(parts), closer, text, content + 1, depth})
 			parts = append(parts, "")
+			depth++
+		case "else":
+			depth++
 		case "end":
 			if last := len(open) - 1; last >= 0 {
 				// An empty definition must stay so, or it would replace an earlier one.
 				if b := open[last]; b.keyword == "range" || b.keyword != "if" && b.keyword != "with" && content > b.content {
 					parts[b.part] = stepCall(text-b.text, b.closer)
 				}
-				open = open[:last]
+				open, depth = open[:last], open[last].depth
 			}
 		}
 		content++
