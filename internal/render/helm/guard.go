@@ -124,7 +124,7 @@ func (g *guard) admitYAML(v reflect.Value) reflect.Value {
 	if !v.IsValid() {
 		return v
 	}
-	if text, _ := v.Interface().(string); strings.Contains(text, "&") && strings.Contains(text, "*") {
+	if text, _ := reflect.TypeAssert[string](v); strings.Contains(text, "&") && strings.Contains(text, "*") {
 		if err := yamldoc.CheckLimits([]byte(text)); err != nil {
 			g.stop(fmt.Errorf("in the text given to fromYaml, %w", err))
 		}
