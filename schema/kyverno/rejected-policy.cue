@@ -21,7 +21,7 @@ import (
 // namespaces in a Policy; a bare match.resources on the generated kind; and, from
 // Kyverno 1.13, generateExistingOnPolicyUpdate. Kyverno checks more than these.
 //
-// Config: kyverno.version.
+// Before Kyverno 1.10 such a policy is unchecked. Config: kyverno.version.
 rules: "kyverno/rejected-policy": {
 	summary:  "Kyverno accepts the policy"
 	fix:      "Correct the field that the message names."
