@@ -6,7 +6,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
-	"time"
 
 	"github.com/rogpeppe/go-internal/txtar"
 )
@@ -20,13 +19,10 @@ const (
 // HelmRelease for each app. Where they are installed, kustomize and helm only render it.
 func BenchmarkFlux(b *testing.B) {
 	root := writeFluxRepository(b)
-	binary := filepath.Join(b.TempDir(), "clustervet.exe")
-	if out, err := exec.CommandContext(b.Context(), "go", "build", "-o", binary, "../../cmd/clustervet").CombinedOutput(); err != nil {
-		b.Fatalf("%v\n%s", err, out)
-	}
+	binary := build(b)
 
 	b.Run("clustervet", func(b *testing.B) {
-		timeCommands(b, root, func(run func(...string) []byte) {
+		measure(b, root, func(run runner) {
 			var report struct {
 				Summary struct{ Objects, Unchecked int }
 			}
@@ -45,7 +41,7 @@ func BenchmarkFlux(b *testing.B) {
 		return
 	}
 	b.Run("kustomize+helm", func(b *testing.B) {
-		timeCommands(b, root, func(run func(...string) []byte) {
+		measure(b, root, func(run runner) {
 			for i := range fluxReleases {
 				app := fmt.Sprint("app", i)
 				run("kustomize", "build", "apps/"+app)
@@ -53,24 +49,6 @@ func BenchmarkFlux(b *testing.B) {
 			}
 		})
 	})
-}
-
-// timeCommands also reports the processor time of the programs that round runs.
-func timeCommands(b *testing.B, dir string, round func(run func(...string) []byte)) {
-	var cpu time.Duration
-	for b.Loop() {
-		round(func(args ...string) []byte {
-			cmd := exec.CommandContext(b.Context(), args[0], args[1:]...)
-			cmd.Dir = dir
-			out, err := cmd.Output()
-			if err != nil {
-				b.Fatalf("%v: %v", args, err)
-			}
-			cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
-			return out
-		})
-	}
-	b.ReportMetric(cpu.Seconds()/float64(b.N), "cpu-s/op")
 }
 
 func writeFluxRepository(b *testing.B) string {

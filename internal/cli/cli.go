@@ -79,7 +79,9 @@ func Main() {
 	if discard, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0); err == nil {
 		os.Stderr = discard
 	}
+	ballast := make([]byte, ballastSize)
 	status := a.run(ctx, os.Args[1:])
+	runtime.KeepAlive(ballast)
 	stop()
 	os.Exit(status)
 }
@@ -174,6 +176,8 @@ func (a *app) runCommand(ctx context.Context, cmd command, args []string) (int, 
 		ctx, cancel = context.WithTimeoutCause(ctx, limit, timeoutError(limit))
 		defer cancel()
 	}
+	ctx, stop := watchMemory(ctx, memoryCeiling())
+	defer stop()
 	return a.supervise(ctx, func() (int, error) {
 		status, err := run(ctx, a, flags.Args())
 		// After a failed write, err is that failure too, or its consequence.
@@ -225,6 +229,9 @@ func (a *app) supervise(ctx context.Context, work func() (int, error)) (int, err
 	}
 	if timeout, ok := errors.AsType[timeoutError](context.Cause(ctx)); ok {
 		return 0, fmt.Errorf("%w, while %s; --timeout allows more", timeout, activity)
+	}
+	if memory, ok := errors.AsType[memoryError](context.Cause(ctx)); ok {
+		return 0, fmt.Errorf("%w, while %s; a higher GOMEMLIMIT allows more", memory, activity)
 	}
 	return 0, errors.New("interrupted")
 }

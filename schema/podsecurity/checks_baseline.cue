@@ -12,7 +12,7 @@ import (
 //	minor        the policy version, 1.N
 //	path, spec   the pod's spec and where it is in the object
 //	containers   init, regular and ephemeral, each with its path
-//	volumes      each with its name and path, and true in place of its source
+//	volumes      each with its name, its path and its sources, as {hostPath: true}
 //	added        the capabilities that any container adds, sorted
 //	annotations  those about AppArmor and seccomp; annotationsPath is where they are
 
@@ -86,7 +86,7 @@ checks: hostNamespaces: {
 
 checks: hostPathVolumes: {
 	input: _
-	let bad = [for v in input.volumes if (*v.hostPath | false) {v}]
+	let bad = [for v in input.volumes if (*v.sources.hostPath | false) {v}]
 	output: [if len(bad) > 0 {
 		reason: "hostPath volumes"
 		detail: (_named & {noun: "volume", of: bad}).out

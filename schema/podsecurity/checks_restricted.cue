@@ -52,8 +52,8 @@ restrictedVolumeTypes: [
 checks: volumeTypes: {
 	input: _
 	let bad = [
-		for v in input.volumes if len([for t in allowedVolumeTypes if v[t] != _|_ {t}]) == 0
-		let has = [for t in restrictedVolumeTypes if (*v[t] | false) {t}]
+		for v in input.volumes if len([for t in allowedVolumeTypes if v.sources[t] != _|_ {t}]) == 0
+		let has = [for t in restrictedVolumeTypes if (*v.sources[t] | false) {t}]
 		if len(has) > 0 {name: v.name, path: v.path, type: has[0]},
 	]
 	let types = (_sortedSet & {values: [for v in bad {v.type}]}).out

@@ -141,5 +141,8 @@ func (t *trial) inObject(path tree.Path) string {
 		i, _ := strconv.Atoi(path[1])
 		base, rest = cmp.Or(t.input.Get(path[0]).Kids[i].Str("path"), base+"."+path[0]), path[2:]
 	}
+	if path[0] == "volumes" && len(rest) > 0 && rest[0] == "sources" {
+		rest = rest[1:]
+	}
 	return append(tree.ParsePath(base), rest...).String()
 }

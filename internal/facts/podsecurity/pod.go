@@ -66,13 +66,19 @@ func named(list *tree.Node) *tree.Node {
 	return list
 }
 
-// bySource puts true in place of each volume's source, unless that is unknown: the checks ask only which it is.
+// bySource lists each volume's sources, true or unknown, apart from its name: the checks ask only which they are.
 func bySource(volumes *tree.Node) *tree.Node {
 	for _, volume := range volumes.Items() {
-		for _, field := range volume.Fields() {
+		sources := tree.NewMap()
+		for key, field := range volume.Fields() {
 			if field.Is(tree.Map) {
-				field.Set(tree.NewBool(true))
+				sources.Add(key, tree.NewBool(true))
+			} else if field.IsUnknown() {
+				sources.Add(key, field)
 			}
+		}
+		if volume.Is(tree.Map) {
+			volume.Set(sources, "sources")
 		}
 	}
 	return volumes
