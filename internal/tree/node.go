@@ -8,6 +8,7 @@ package tree
 
 import (
 	"iter"
+	"maps"
 	"strconv"
 )
 
@@ -220,9 +221,7 @@ func Equal(a, b *Node) bool {
 
 func equalFields(a, b *Node) bool {
 	rest := make(map[string]*Node, len(b.Kids))
-	for key, field := range b.Fields() {
-		rest[key] = field
-	}
+	maps.Insert(rest, b.Fields())
 	for key, field := range a.Fields() {
 		if !Equal(field, rest[key]) {
 			return false

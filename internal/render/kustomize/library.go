@@ -82,7 +82,6 @@ func (p *planner) run(layers []*layer, inputs []*input) (manifests []Manifest, e
 		}
 		manifests = append(manifests, p.place(doc.Root))
 	}
-	//nolint:staticcheck // Vars is deprecated, and still in use.
 	if slices.ContainsFunc(layers, func(l *layer) bool { return len(l.spec.Replacements)+len(l.spec.Vars) > 0 }) { //nolint:staticcheck // Vars are still in use.
 		p.markCopies(manifests)
 	}
