@@ -79,7 +79,7 @@ func Main() {
 	if discard, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0); err == nil {
 		os.Stderr = discard
 	}
-	ballast := make([]byte, ballastSize)
+	ballast := tuneCollector()
 	status := a.run(ctx, os.Args[1:])
 	runtime.KeepAlive(ballast)
 	stop()
