@@ -45,6 +45,14 @@ type Finding struct {
 	Related []Related `json:"related,omitempty"`
 }
 
+// Doubted lowers to a warning the finding of a loader, if there is a doubt about its object.
+func (f Finding) Doubted(doubt string) Finding {
+	if doubt != "" {
+		f.Severity, f.Message = Warning, f.Message+" (not certain: "+doubt+")"
+	}
+	return f
+}
+
 // Related is another place that a finding involves.
 type Related struct {
 	Pos

@@ -38,6 +38,8 @@ type Install struct {
 	IgnoreMissingValuesFiles bool
 	// Secrets are the texts in Values that came from a Secret.
 	Secrets []string
+	// Doubt says why the release itself may differ from the real one. Its objects inherit it.
+	Doubt string
 	// SetPaths are the paths in Values that were given as --set gives them. Templates
 	// find the whole numbers at or below them as integers, and all others as floats.
 	SetPaths []tree.Path

@@ -138,7 +138,7 @@ func uncheckedAt(o *model.Object, path tree.Path, why obstacle) model.Unchecked 
 }
 
 func failedAt(o *model.Object, path tree.Path, why obstacle) model.Finding {
-	return model.Finding{Rule: model.RuleBuildFailed, Object: o.Ref, Pos: o.At(path), Via: o.Via, Message: scrub(why.reason, o), Fix: scrub(why.fix, o)}
+	return model.Finding{Rule: model.RuleBuildFailed, Object: o.Ref, Pos: o.At(path), Via: o.Via, Message: scrub(why.reason, o), Fix: scrub(why.fix, o)}.Doubted(o.Doubt)
 }
 
 // obstacle is why something cannot be rendered.

@@ -25,6 +25,7 @@ func (r *round) releaseJob(o *model.Object) job {
 			CreateNamespace: spec.True("install", "createNamespace"),
 			SkipCRDs:        spec.Str("install", "crds") == "Skip" || spec.Get("install", "crds") == nil && spec.True("install", "skipCRDs"),
 		},
+		Doubt:      o.Doubt,
 		Tests:      spec.True("test", "enable"),
 		NoHooks:    spec.True("install", "disableHooks"),
 		SkipSchema: spec.True("install", "disableSchemaValidation"),

@@ -23,6 +23,10 @@ type document struct {
 	doubt    string
 }
 
+func (d document) name() [2]string {
+	return [2]string{d.body.Written("metadata", "namespace"), d.body.Written("metadata", "name")}
+}
+
 // readCRDs parses each file once: they are large, and the same for every release.
 func (r *Renderer) readCRDs(c *chart.Chart) ([]document, error) {
 	var all []document
@@ -83,7 +87,8 @@ func parseDocuments(name string, text []byte, inCRDs bool) ([]document, error) {
 }
 
 // counterparts pairs each templated document with the same one in another rendering,
-// or with nil if that has none like it. It leaves out those that it cannot match up.
+// or with nil if that has none like it. A name may be made of the value that differs,
+// so names are compared only where a template's number of objects of a kind differs.
 func counterparts(documents, others []document) iter.Seq2[*document, *tree.Node] {
 	type origin struct{ template, kind string }
 	group := func(documents []document) map[origin][]*document {
@@ -98,8 +103,16 @@ func counterparts(documents, others []document) iter.Seq2[*document, *tree.Node]
 	return func(yield func(*document, *tree.Node) bool) {
 		theirs := group(others)
 		for key, ours := range group(documents) {
+			named := map[[2]string]*tree.Node{}
+			for _, doc := range theirs[key] {
+				named[doc.name()] = doc.body
+			}
 			for i, doc := range ours {
-				if len(theirs[key]) == 0 && !yield(doc, nil) || len(theirs[key]) == len(ours) && !yield(doc, theirs[key][i].body) {
+				other := named[doc.name()]
+				if len(theirs[key]) == len(ours) {
+					other = theirs[key][i].body
+				}
+				if !yield(doc, other) {
 					return
 				}
 			}
@@ -112,7 +125,7 @@ var lifecycleHooks = strings.Fields("pre-install post-install pre-upgrade post-u
 // runs reports whether Helm ever applies the document, given the hooks that the release allows.
 func (d document) runs(hooks, tests bool) bool {
 	events := d.body.Get("metadata", "annotations", "helm.sh/hook")
-	if d.inCRDs || !events.Is(tree.String) {
+	if !events.Is(tree.String) {
 		return true
 	}
 	runs := false

@@ -30,6 +30,8 @@ type job struct {
 // outcome is what a chart gave. It is shared, and never changed.
 type outcome struct {
 	documents []document
+	// possible are those that it gives only under another guess at an unknown value.
+	possible []document
 	// derived are the texts in them that were made from secrets.
 	derived []string
 	// public are the texts that the chart gives without the secrets too.
@@ -67,12 +69,12 @@ func (j *job) run(ctx context.Context) *outcome {
 		}
 		if j.install.Values.HasUnknown() {
 			if other := j.attempt(ctx, variant{unset: true}); other.failure == nil {
-				blur(out.documents, other.documents, isSwitch)
+				out.blur(other.documents, isSwitch)
 			}
 		}
 		if out.compared {
 			if other := j.attempt(ctx, variant{equal: true}); other.failure == nil {
-				blur(out.documents, other.documents, func(*tree.Node) bool { return true })
+				out.blur(other.documents, func(*tree.Node) bool { return true })
 			}
 		}
 		return out

@@ -40,7 +40,7 @@ func (r *release) fail(message, fix string) {
 	r.out.Findings = append(r.out.Findings, model.Finding{
 		Rule: model.RuleBuildFailed, Object: r.install.Owner, Pos: r.install.Pos, Via: r.install.Via,
 		Message: r.secrets.tidy(message), Fix: fix,
-	})
+	}.Doubted(r.install.Doubt))
 }
 
 func (r *release) unchecked(cause, reason, fix string) {
@@ -65,6 +65,7 @@ func (r *release) report(result *outcome) {
 		r.unchecked("a dependency of a release's chart is not available",
 			fmt.Sprintf("the chart's dependency is not available: %s", joinErrors(result.missing)), fixChart)
 	}
+	r.listPossible(result.possible)
 	failure, why := result.failure, result.excuse
 	if failure == nil {
 		if failure = r.place(result); failure != nil {
@@ -81,6 +82,27 @@ func (r *release) report(result *outcome) {
 		r.unchecked("a release cannot be rendered, since "+why.why,
 			fmt.Sprintf("the release cannot be rendered, perhaps only since %s: %v", why.why, failure), why.fix)
 	}
+}
+
+// listPossible names objects by kind and template, since a name may be made of a secret.
+func (r *release) listPossible(documents []document) {
+	var names []string
+	for _, doc := range documents {
+		if r.applies(doc) {
+			names = append(names, doc.body.Str("kind")+" in "+doc.template)
+		}
+	}
+	if len(names) > 0 {
+		r.unchecked("an unknown value decides whether a chart makes an object",
+			"an unknown value decides whether the chart also makes these, which are not judged: "+strings.Join(sortedSet(names), ", "), fixValues)
+	}
+}
+
+func (r *release) applies(doc document) bool {
+	if doc.inCRDs {
+		return !r.install.SkipCRDs
+	}
+	return doc.runs(!r.install.NoHooks, r.install.Tests && !r.install.NoHooks)
 }
 
 func joinErrors(errs []error) string {
@@ -112,7 +134,7 @@ func (r *release) place(result *outcome) error {
 	for _, doc := range result.documents {
 		catalog.Add(doc.body)
 		switch {
-		case doc.inCRDs && r.install.SkipCRDs, !doc.runs(!r.install.NoHooks, r.install.Tests && !r.install.NoHooks):
+		case !r.applies(doc):
 		case doc.inCRDs:
 			crds = append(crds, r.objects(doc)...)
 		default:
@@ -166,7 +188,7 @@ func (r *release) doubt(own string) string {
 	if r.install.ValuesMissing {
 		return cmp.Or(own, doubtValues)
 	}
-	return own
+	return cmp.Or(own, r.install.Doubt)
 }
 
 func (r *release) via(template string) []string {
@@ -183,9 +205,6 @@ func (r *release) via(template string) []string {
 func (r *release) addFindings(findings []model.Finding, via []string, doubt string) {
 	for _, f := range findings {
 		f.Pos, f.Via, f.Message = r.install.Pos, via, r.secrets.tidy(f.Message)
-		if doubt != "" {
-			f.Severity, f.Message = model.Warning, f.Message+" ("+doubt+")"
-		}
-		r.out.Findings = append(r.out.Findings, f)
+		r.out.Findings = append(r.out.Findings, f.Doubted(doubt))
 	}
 }

@@ -57,8 +57,13 @@ func isSwitch(field *tree.Node) bool { return field.Kind == tree.Bool }
 // blur finds what depends on an unknown value without holding its placeholder, as
 // after `if`, `int` or `b64enc`. others are the same release under another guess
 // at those values; of the fields that only they have, those that count become unknown.
-func blur(documents, others []document, counts func(*tree.Node) bool) {
-	for doc, other := range counterparts(documents, others) {
+func (o *outcome) blur(others []document, counts func(*tree.Node) bool) {
+	for other, ours := range counterparts(others, o.documents) {
+		if ours == nil {
+			o.possible = append(o.possible, *other)
+		}
+	}
+	for doc, other := range counterparts(o.documents, others) {
 		if other == nil {
 			doc.doubt = "whether the chart makes this object depends on a value that is unknown"
 			continue
