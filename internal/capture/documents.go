@@ -122,7 +122,7 @@ func (d *draft) addSlots(c *capturer) error {
 			}
 		case !entry.IsDir() && repo.IsData(file):
 			for _, o := range read.Path(r, file, read.Source{Dialect: yamldoc.Kustomize}).Objects {
-				if isHelmRelease(o.Ref) {
+				if o.IsHelmRelease() {
 					d.kit.releases = append(d.kit.releases, d.own(o))
 				}
 			}

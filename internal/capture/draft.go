@@ -37,7 +37,7 @@ func (c *capturer) newDraft(least *model.Cluster) (*draft, error) {
 		d.releases[release.Owner] = release
 	}
 	for _, release := range least.Releases {
-		if !isHelmRelease(release.Owner) {
+		if !release.Owner.IsHelmRelease() {
 			own := *release
 			own.Values = cmp.Or(release.Values.Clone(), tree.NewMap())
 			own.Values.Walk(report.MarkEmbedded)
@@ -58,7 +58,7 @@ func (c *capturer) newDraft(least *model.Cluster) (*draft, error) {
 func withContext(objects, all []*model.Object) []*model.Object {
 	byRef, crds := map[model.Ref]*model.Object{}, map[model.ID]*model.Object{}
 	for _, o := range all {
-		if byRef[o.Ref] = o; isCRD(o.Ref) {
+		if byRef[o.Ref] = o; o.IsCRD() {
 			crds[model.ID{Group: o.Body.Str("spec", "group"), Kind: o.Body.Str("spec", "names", "kind")}] = o
 		}
 	}
@@ -148,11 +148,11 @@ func (d *draft) shrink(subject *model.Object, holds func() bool) {
 		prune(release.Values, holds)
 	}
 	for _, o := range slices.Concat(d.objects, d.kit.releases) {
-		if isHelmRelease(o.Ref) && !isSubject(o) {
+		if o.IsHelmRelease() && !isSubject(o) {
 			pruneField(o.Body.Get("spec"), "values", holds)
 		}
 		for _, version := range o.Body.Items("spec", "versions") {
-			if isCRD(o.Ref) && !isSubject(o) {
+			if o.IsCRD() && !isSubject(o) {
 				pruneField(version, "schema", holds)
 			}
 		}

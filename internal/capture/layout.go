@@ -51,7 +51,7 @@ type layout struct {
 func (d *draft) files() []txtar.File {
 	l := &layout{draft: d, archive: archive{index: map[string]int{}}, appliers: map[model.Ref]*model.Object{}}
 	for _, o := range d.objects {
-		if release := d.releases[o.Ref]; isKustomization(o.Ref) && !slices.Contains(d.opaque, o.Ref) || d.applied && release != nil && release.Rendered {
+		if release := d.releases[o.Ref]; o.IsKustomization() && !slices.Contains(d.opaque, o.Ref) || d.applied && release != nil && release.Rendered {
 			l.appliers[o.Ref] = o
 		}
 	}
@@ -98,7 +98,7 @@ func (l *layout) place(o *model.Object) {
 		l.add("main.tf", "\n", manifestResource(o))
 	case applier == nil:
 		l.addYAML(name, text)
-	case isKustomization(applier.Ref):
+	case applier.IsKustomization():
 		l.addYAML(path.Join(l.folderOf(applier), name), text)
 	case o.InCRDs:
 		l.addYAML(path.Join(l.folderOf(applier), "crds", name), text)
@@ -109,7 +109,7 @@ func (l *layout) place(o *model.Object) {
 
 func (l *layout) fileOf(o *model.Object) string {
 	switch {
-	case isHelmRelease(o.Ref) && !o.Templated && strings.IndexAny(stem(o.File), "0123456789") == 0:
+	case o.IsHelmRelease() && !o.Templated && strings.IndexAny(stem(o.File), "0123456789") == 0:
 		// The slots rules read the number with which the name starts.
 		return slug(stem(o.File)) + ".yaml"
 	case len(l.objects) > mostTried && o.Kind != "Kustomization":
@@ -120,7 +120,7 @@ func (l *layout) fileOf(o *model.Object) string {
 
 func (l *layout) folderOf(applier *model.Object) string {
 	ref := applier.Shown()
-	if isKustomization(ref) {
+	if ref.IsKustomization() {
 		return path.Join("applied", slug(ref.Namespace, ref.Name))
 	}
 	// Some rules know a release by the last part of its chart's path.
@@ -144,7 +144,7 @@ func (l *layout) redirected(o *model.Object) *tree.Node {
 		spec.Delete(key)
 	}
 	here := tree.From(map[string]string{"kind": "GitRepository", "name": "flux-system", "namespace": "flux-system"})
-	if isHelmRelease(o.Ref) {
+	if o.IsHelmRelease() {
 		spec.Set(tree.From(map[string]*tree.Node{"chart": folder, "sourceRef": here}), "chart", "spec")
 		return body
 	}
@@ -158,7 +158,7 @@ func (l *layout) redirected(o *model.Object) *tree.Node {
 // furnish gives an applier's folder what it needs beside its objects.
 func (l *layout) furnish(applier *model.Object) {
 	folder := l.folderOf(applier)
-	if isHelmRelease(applier.Ref) {
+	if applier.IsHelmRelease() {
 		l.add(folder+"/Chart.yaml", "", fmt.Appendf(nil, "apiVersion: v2\nname: %q\nversion: 0.0.0\n", path.Base(folder)))
 	} else if !slices.ContainsFunc(l.archive.files, func(file txtar.File) bool { return path.Dir(file.Name) == folder }) {
 		l.add(folder+"/.keep", "", nil)

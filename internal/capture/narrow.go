@@ -44,7 +44,7 @@ func (c *capturer) options() judge.Options {
 func (c *capturer) parts() []part {
 	var parts []part
 	for _, release := range c.cluster.Releases {
-		if !isHelmRelease(release.Owner) {
+		if !release.Owner.IsHelmRelease() {
 			parts = append(parts, part{release: release})
 		}
 	}
@@ -75,7 +75,7 @@ func (c *capturer) distance(o *model.Object) int {
 	switch {
 	case o == nil:
 		return 3
-	case o.Is("", "Namespace") && o.Name == subject.Namespace:
+	case o.IsNamespace() && o.Name == subject.Namespace:
 		return 0
 	case o.Name == subject.Name && o.Namespace == subject.Namespace:
 		return 1
@@ -106,9 +106,3 @@ func (c *capturer) assemble(parts []part) *model.Cluster {
 	cluster.Opaque = slices.DeleteFunc(slices.Clone(c.cluster.Opaque), func(ref model.Ref) bool { return !refs[ref] })
 	return cluster
 }
-
-func isHelmRelease(ref model.Ref) bool { return ref.Is(model.GroupFluxHelm, "HelmRelease") }
-
-func isKustomization(ref model.Ref) bool { return ref.Is(model.GroupFluxKustomize, "Kustomization") }
-
-func isCRD(ref model.Ref) bool { return ref.Is("apiextensions.k8s.io", "CustomResourceDefinition") }

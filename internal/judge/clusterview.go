@@ -14,7 +14,7 @@ func clusterView(c *model.Cluster) *tree.Node {
 	namespaces := map[string]*tree.Node{}
 	byNamespace := map[string]map[string]map[string]*tree.Node{"": {}}
 	for _, o := range c.Objects {
-		if o.Is("", "Namespace") {
+		if o.IsNamespace() {
 			namespaces[o.Name] = o.Body
 		}
 		if byNamespace[o.Namespace] == nil {

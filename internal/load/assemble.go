@@ -23,7 +23,7 @@ func (l *loader) assemble(v *view, c grown) *model.Cluster {
 	cluster := &model.Cluster{Name: c.name, Config: v.config, Output: c.Output}
 	crds := kube.Catalog{}
 	for _, o := range c.Objects {
-		if o.Is("apiextensions.k8s.io", "CustomResourceDefinition") {
+		if o.IsCRD() {
 			crds.Add(o.Body)
 		}
 	}
@@ -104,7 +104,7 @@ func overlay(objects, overlays []*model.Object, releases []*model.Release) []*mo
 	for _, over := range overlays {
 		i, found := places[over.ID()]
 		if !found {
-			if over.Is("", "Namespace") && (created[over.Name] || strings.HasPrefix(over.Name, "kube-")) {
+			if over.IsNamespace() && (created[over.Name] || strings.HasPrefix(over.Name, "kube-")) {
 				places[over.ID()], objects = len(objects), append(objects, over)
 			}
 			continue

@@ -11,7 +11,6 @@ import (
 	"github.com/clustervet/clustervet/internal/model"
 	"github.com/clustervet/clustervet/internal/read"
 	"github.com/clustervet/clustervet/internal/render"
-	"github.com/clustervet/clustervet/internal/render/flux"
 	"github.com/clustervet/clustervet/internal/render/kustomize"
 	"github.com/clustervet/clustervet/internal/render/terraform"
 	"github.com/clustervet/clustervet/internal/yamldoc"
@@ -128,7 +127,7 @@ func (l *loader) glance(file string) mentions {
 		}
 		for _, o := range read.File(data, read.Source{}).Objects {
 			m.objects, m.argo = true, m.argo || isArgoApplication(o.Ref)
-			if dir := path.Clean("/" + o.Body.Str("spec", "path")); flux.IsKustomization(o.Ref) && dir != "/" {
+			if dir := path.Clean("/" + o.Body.Str("spec", "path")); o.IsKustomization() && dir != "/" {
 				m.paths = append(m.paths, filepath.Join(l.repo.Root, filepath.FromSlash(dir)))
 			}
 		}
@@ -142,6 +141,6 @@ func (l *loader) holdsFlux(r *root, cfg *config.Config) bool {
 		return false
 	}
 	c := l.content(r, cfg)
-	return slices.ContainsFunc(c.Objects, func(o *model.Object) bool { return flux.IsKustomization(o.Ref) }) ||
+	return slices.ContainsFunc(c.Objects, func(o *model.Object) bool { return o.IsKustomization() }) ||
 		slices.ContainsFunc(c.Findings, func(f model.Finding) bool { return f.Rule == model.RuleUnreadable || f.Rule == model.RuleBuildFailed })
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/clustervet/clustervet/internal/model"
-	"github.com/clustervet/clustervet/internal/render/flux"
 	"github.com/clustervet/clustervet/internal/repo"
 	"github.com/clustervet/clustervet/internal/work"
 )
@@ -150,7 +149,7 @@ func (l *loader) bootstrapped(v *view, roots []*root) map[string]bool {
 		}
 		for _, o := range l.content(r, v.config).Objects {
 			folder := filepath.Join(l.repo.Root, filepath.FromSlash(o.Body.Str("spec", "path")))
-			if flux.IsKustomization(o.Ref) && repo.Within(folder, r.folder()) && strings.Contains("/"+l.inRepository(filepath.Dir(folder)), "/clusters/") {
+			if o.IsKustomization() && repo.Within(folder, r.folder()) && strings.Contains("/"+l.inRepository(filepath.Dir(folder)), "/clusters/") {
 				byName[o.ID()] = append(byName[o.ID()], folder)
 			}
 		}
@@ -172,7 +171,7 @@ func (l *loader) byRivalry(v *view, holders []*root) map[*root]string {
 	definitions := map[model.ID][]definition{}
 	for _, r := range holders {
 		for _, o := range l.content(r, v.config).Objects {
-			if flux.IsKustomization(o.Ref) {
+			if o.IsKustomization() {
 				definitions[o.ID()] = append(definitions[o.ID()], definition{r, path.Clean("/" + o.Body.Written("spec", "path"))})
 			}
 		}

@@ -46,6 +46,18 @@ func (r Ref) Group() string {
 // Is reports whether the object has that group and kind.
 func (r Ref) Is(group, kind string) bool { return r.Kind == kind && r.Group() == group }
 
+// IsNamespace reports whether the object is a Namespace.
+func (r Ref) IsNamespace() bool { return r.Is("", "Namespace") }
+
+// IsCRD reports whether the object is a CustomResourceDefinition.
+func (r Ref) IsCRD() bool { return r.Is("apiextensions.k8s.io", "CustomResourceDefinition") }
+
+// IsKustomization reports whether the object is Flux's Kustomization, which kustomize's own is not.
+func (r Ref) IsKustomization() bool { return r.Is(GroupFluxKustomize, "Kustomization") }
+
+// IsHelmRelease reports whether the object is Flux's HelmRelease.
+func (r Ref) IsHelmRelease() bool { return r.Is(GroupFluxHelm, "HelmRelease") }
+
 // ID is an object's identity in a cluster, whatever its API version.
 type ID struct{ Group, Kind, Namespace, Name string }
 

@@ -136,8 +136,6 @@ func watched(o *model.Object) bool {
 	return slices.ContainsFunc(watchedKinds, func(kind model.Ref) bool { return o.Is(kind.Group(), kind.Kind) })
 }
 
-func isNamespace(o *model.Object) bool { return o.Is("", "Namespace") }
-
 func templatePath(o *model.Object) tree.Path {
 	if o.Kind == "CronJob" {
 		return tree.Path{"spec", "jobTemplate", "spec", "template"}

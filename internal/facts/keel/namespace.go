@@ -97,7 +97,7 @@ type nearMiss struct {
 
 // namespaceView is nil for a namespace that is surely covered.
 func (m *Model) namespaceView(o *model.Object) *tree.Node {
-	if !isNamespace(o) || len(m.injectors()) == 0 || m.enrollmentOf(o.Name).Covered == truth.Yes {
+	if !o.IsNamespace() || len(m.injectors()) == 0 || m.enrollmentOf(o.Name).Covered == truth.Yes {
 		return nil
 	}
 	return tree.From(m.enrollmentOf(o.Name))

@@ -45,7 +45,7 @@ type owners struct {
 
 func (m *Model) setupView(o *model.Object) *tree.Node {
 	subject := o
-	if isNamespace(o) {
+	if o.IsNamespace() {
 		if len(m.injectors()) == 0 {
 			return nil
 		}
@@ -60,7 +60,7 @@ func (m *Model) setupView(o *model.Object) *tree.Node {
 		Kind: o.Kind, Watched: watched(o), Owned: o.Body.Len("metadata", "ownerReferences") > 0, HCL: o.Terraform != nil,
 		Namespace: m.placeOf(subject.Namespace, r.source), Regime: m.regime(), Owners: ownersOf(o),
 	}
-	if isNamespace(o) {
+	if o.IsNamespace() {
 		s.Namespace.Occupied = slices.ContainsFunc(m.env.InNamespace(o.Name), watched)
 	}
 	if s.Watched {

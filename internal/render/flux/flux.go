@@ -89,11 +89,6 @@ func (r *Renderer) Expand(ctx context.Context, cluster Cluster) Result {
 	return last.result()
 }
 
-// IsKustomization reports whether the object is Flux's Kustomization.
-func IsKustomization(ref model.Ref) bool { return ref.Is(model.GroupFluxKustomize, "Kustomization") }
-
-func isRelease(ref model.Ref) bool { return ref.Is(model.GroupFluxHelm, "HelmRelease") }
-
 // rendered is what one Kustomization or release gave.
 type rendered struct {
 	model.Output

@@ -45,12 +45,12 @@ type lookup struct {
 func (l *lookup) add(objects []*model.Object) {
 	for _, o := range objects {
 		switch id := o.ID(); {
-		case id.Group == "" && (o.Kind == "ConfigMap" || o.Kind == "Secret"), id.Group == model.GroupFluxSource, isRelease(o.Ref):
+		case id.Group == "" && (o.Kind == "ConfigMap" || o.Kind == "Secret"), id.Group == model.GroupFluxSource, o.IsHelmRelease():
 			l.now.copies[id] = append(l.now.copies[id], o)
 			delete(l.now.merged, id)
 		case o.Is(groupFluxExtensions, "ArtifactGenerator"):
 			l.now.generators[o.Namespace] = append(l.now.generators[o.Namespace], o)
-		case o.Is("apiextensions.k8s.io", "CustomResourceDefinition") && !o.Templated:
+		case o.IsCRD() && !o.Templated:
 			kind, _ := kube.FromCRD(o.Body)
 			for _, version := range kind.Versions {
 				l.now.served[kind.Group+"/"+version], l.now.served[kind.Group+"/"+version+"/"+kind.Kind] = true, true

@@ -120,11 +120,11 @@ func (r *round) run() {
 
 // claim adds n to the level if it is the first to render its Kustomization or release.
 func (r *round) claim(level []*node, n *node) []*node {
-	if isRelease(n.owner.Ref) {
+	if n.owner.IsHelmRelease() {
 		if r.hasReleases = true; !r.withReleases {
 			return level
 		}
-	} else if !IsKustomization(n.owner.Ref) {
+	} else if !n.owner.IsKustomization() {
 		return level
 	}
 	id := n.owner.ID()
@@ -147,7 +147,7 @@ func (r *round) prepare(n *node) {
 			finding.Rule = model.RuleUnreadable
 			return &rendered{Output: model.Output{Findings: []model.Finding{finding}, Opaque: []model.Ref{n.owner.Ref}}, failed: true}
 		}}
-	case isRelease(n.owner.Ref):
+	case n.owner.IsHelmRelease():
 		n.job = r.releaseJob(r.lookup.applied(n.owner))
 	default:
 		n.job = r.kustomizationJob(n.owner)
@@ -158,7 +158,7 @@ func (r *round) pastLimit(n *node) string {
 	if n.owner == nil || n.parent == nil {
 		return ""
 	}
-	for above := n.parent; above != nil && IsKustomization(n.owner.Ref); above = above.parent {
+	for above := n.parent; above != nil && n.owner.IsKustomization(); above = above.parent {
 		if above.owner != nil && above.owner.Pos == n.owner.Pos && above.owner.Body.Written("spec", "path") == n.owner.Body.Written("spec", "path") {
 			if r.recurring++; r.recurring > maxRecurring {
 				return "it keeps applying itself under new names, and would nest past the limit of 32 levels"
@@ -167,9 +167,9 @@ func (r *round) pastLimit(n *node) string {
 		}
 	}
 	switch {
-	case n.depth > maxDepth, n.depth == maxDepth && IsKustomization(n.owner.Ref):
+	case n.depth > maxDepth, n.depth == maxDepth && n.owner.IsKustomization():
 		return "Flux Kustomizations are nested past the limit of 32 levels"
-	case len(r.nodes) > maxRendered && IsKustomization(n.owner.Ref):
+	case len(r.nodes) > maxRendered && n.owner.IsKustomization():
 		return "the cluster is past the limit of 20,000 Kustomizations and releases"
 	}
 	return ""

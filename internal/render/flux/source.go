@@ -54,9 +54,9 @@ type feed struct {
 func (l *lookup) noteFeeds(o *model.Object) {
 	spec := o.Body.Get("spec")
 	switch {
-	case IsKustomization(o.Ref):
+	case o.IsKustomization():
 		l.noteFeed(o, spec.Get("sourceRef"), spec.Str("path"))
-	case isRelease(o.Ref):
+	case o.IsHelmRelease():
 		l.noteFeed(o, spec.Get("chart", "spec", "sourceRef"), spec.Str("chart", "spec", "chart"))
 	case o.Is(model.GroupFluxSource, "HelmChart"):
 		l.noteFeed(o, spec.Get("sourceRef"), spec.Str("chart"))
@@ -77,7 +77,7 @@ func (l *lookup) noteFeeds(o *model.Object) {
 // noteSeed counts a root's kustomization file as the own file of the Kustomizations that it builds.
 func (l *lookup) noteSeed(seed Seed) {
 	for _, o := range seed.Objects {
-		if IsKustomization(o.Ref) && seed.File != "" {
+		if o.IsKustomization() && seed.File != "" {
 			user := *o
 			user.File = seed.File
 			l.noteFeeds(&user)
@@ -94,7 +94,7 @@ func (l *lookup) noteFeed(user *model.Object, ref *tree.Node, name string) {
 	if place == "" {
 		return
 	}
-	holds := l.now.feeds[id].holdsUser || IsKustomization(user.Ref) && repo.Within(place, l.resolve(user.File))
+	holds := l.now.feeds[id].holdsUser || user.IsKustomization() && repo.Within(place, l.resolve(user.File))
 	l.now.feeds[id] = feed{exists: true, holdsUser: holds}
 }
 

@@ -74,7 +74,7 @@ func (t *Renderer) firstFile(dir string) string {
 func nameNamespaces(objects []*model.Object) {
 	declared := map[string]bool{}
 	for _, o := range objects {
-		if o.Is("", "Namespace") {
+		if o.IsNamespace() {
 			declared[o.Name] = true
 		}
 	}

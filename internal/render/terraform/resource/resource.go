@@ -216,7 +216,7 @@ func (c *Collector) doubtful(r *Resource, ref model.Ref, matters bool) {
 // alwaysRead reports whether the built-in rules look at objects of a kind while they judge others.
 func alwaysRead(ref model.Ref) bool {
 	known, _ := kube.Lookup(ref.Group(), ref.Kind)
-	return ref.Is("", "ReplicationController") || ref.Is("", "Namespace") || ref.Kind == "CustomResourceDefinition" ||
+	return ref.Is("", "ReplicationController") || ref.IsNamespace() || ref.Kind == "CustomResourceDefinition" ||
 		known.Builtin && (ref.Kind == "ClusterRole" || ref.Kind == "ClusterRoleBinding") ||
 		strings.HasSuffix(ref.Group(), "kyverno.io") || strings.HasSuffix(ref.Group(), ".toolkit.fluxcd.io")
 }
