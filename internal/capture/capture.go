@@ -120,7 +120,5 @@ var fileName = regexp.MustCompile(`[^\s(]+\.(ya?ml|json|tf|cue)(:\d+)?`)
 func gist(message string) string { return fileName.ReplaceAllString(message, "FILE") }
 
 func holdsSecret(o *model.Object) bool {
-	found := false
-	o.Body.Walk(func(n *tree.Node) { found = found || n.Secret })
-	return found
+	return o.Body.Contains(func(n *tree.Node) bool { return n.Secret })
 }

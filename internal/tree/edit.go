@@ -75,6 +75,29 @@ func (n *Node) Set(value *Node, keys ...string) {
 	n.Key = key
 }
 
+// Merge lays a copy of the mapping over onto this one, as Helm does with two values files: mappings
+// merge, and anything else replaces. A null stays, since it removes a chart's default.
+func (n *Node) Merge(over *Node) {
+	if !over.Is(Map) {
+		return
+	}
+	places := make(map[string]int, len(n.Kids))
+	for i := range n.Kids {
+		places[n.Kids[i].Key] = i
+	}
+	for i := range over.Kids {
+		kid := &over.Kids[i]
+		switch place, shared := places[kid.Key]; {
+		case !shared:
+			n.Add(kid.Key, kid.Clone())
+		case kid.Kind == Map && n.Kids[place].Kind == Map:
+			n.Kids[place].Merge(kid)
+		default:
+			n.Kids[place] = *kid.Clone()
+		}
+	}
+}
+
 // Delete removes a field from a mapping.
 func (n *Node) Delete(key string) {
 	if n.Is(Map) {

@@ -190,12 +190,20 @@ func (n *Node) Walk(visit func(*Node)) {
 	}
 }
 
-// HasUnknown reports whether the value, or any below it, is unknown.
-func (n *Node) HasUnknown() bool {
-	found := false
-	n.Walk(func(n *Node) { found = found || n.Kind == Unknown })
+// Contains reports whether the value, or any below it, passes the test.
+func (n *Node) Contains(test func(*Node) bool) bool {
+	if n == nil {
+		return false
+	}
+	found := test(n)
+	for i := 0; !found && i < len(n.Kids); i++ {
+		found = n.Kids[i].Contains(test)
+	}
 	return found
 }
+
+// HasUnknown reports whether the value, or any below it, is unknown.
+func (n *Node) HasUnknown() bool { return n.Contains((*Node).IsUnknown) }
 
 // Equal compares content. Lines and the order of fields do not count, and a
 // null field equals an absent one.

@@ -149,9 +149,6 @@ func (r *Rule) readOperations(patch *tree.Node, path tree.Path) {
 
 // mentions reports whether a key or a text of the rule's mutation holds the word.
 func (r *Rule) mentions(word string) bool {
-	found := false
-	look := func(n *tree.Node) { found = found || strings.Contains(n.Key, word) || strings.Contains(n.Text, word) }
-	r.node.Get("mutate").Walk(look)
-	r.node.Get("mutations").Walk(look)
-	return found
+	holds := func(n *tree.Node) bool { return strings.Contains(n.Key, word) || strings.Contains(n.Text, word) }
+	return r.node.Get("mutate").Contains(holds) || r.node.Get("mutations").Contains(holds)
 }

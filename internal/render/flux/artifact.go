@@ -274,7 +274,7 @@ func mergeFiles(r *repo.Repo, earlier, later kustomize.Entry) []byte {
 		if err != nil {
 			return nil
 		}
-		mergeValues(merged, values)
+		merged.Merge(values)
 	}
 	return yamldoc.Encode(merged)
 }

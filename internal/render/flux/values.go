@@ -58,13 +58,13 @@ func (l *lookup) values(o *model.Object, install *render.Install) (why *obstacle
 			if value.secret {
 				install.Secrets = append(install.Secrets, markSecretValues(values)...)
 			}
-			mergeValues(install.Values, values)
+			install.Values.Merge(values)
 		}
 	}
 	if spec.Get("values").IsUnknown() || spec.Get("valuesFrom").IsUnknown() {
 		install.ValuesMissing = true
 	}
-	mergeValues(install.Values, spec.Get("values"))
+	install.Values.Merge(spec.Get("values"))
 	if len(settings) > 0 {
 		why = cmp.Or(why, applySettings(install, settings))
 	}
@@ -94,28 +94,6 @@ func markSecretValues(values *tree.Node) []string {
 		}
 	})
 	return texts
-}
-
-// mergeValues lays from over into, as Helm does with two files. A null stays: it removes a chart's default.
-func mergeValues(into, from *tree.Node) {
-	if !from.Is(tree.Map) {
-		return
-	}
-	places := make(map[string]int, len(into.Kids))
-	for i := range into.Kids {
-		places[into.Kids[i].Key] = i
-	}
-	for i := range from.Kids {
-		kid := &from.Kids[i]
-		switch place, shared := places[kid.Key]; {
-		case !shared:
-			into.Add(kid.Key, kid.Clone())
-		case kid.Kind == tree.Map && into.Kids[place].Kind == tree.Map:
-			mergeValues(&into.Kids[place], kid)
-		default:
-			into.Kids[place] = *kid.Clone()
-		}
-	}
 }
 
 var literalEscapes = strings.NewReplacer(`\`, `\\`, `,`, `\,`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`)

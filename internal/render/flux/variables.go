@@ -94,9 +94,7 @@ var references = regexp.MustCompile(`\$\$|\$\{#?(\w+)((?:[^${}]|\$[^${}])*)\}`)
 
 func mentionsVariable(n *tree.Node) bool {
 	has := func(text string) bool { return strings.Contains(text, "${") || strings.Contains(text, "$$") }
-	found := false
-	n.Walk(func(n *tree.Node) { found = found || has(n.Text) || has(n.Key) })
-	return found
+	return n.Contains(func(n *tree.Node) bool { return has(n.Text) || has(n.Key) })
 }
 
 // substitute writes the document out as Flux does, replaces the variables in that text, and parses it again.

@@ -92,9 +92,7 @@ func mark(n, flags *tree.Node, apply func(*tree.Node)) {
 }
 
 func anyTrue(flags *tree.Node) bool {
-	found := false
-	flags.Walk(func(n *tree.Node) { found = found || n.True() })
-	return found
+	return flags.Contains(func(n *tree.Node) bool { return n.True() })
 }
 
 // takeTexts parses the argument that holds YAML.

@@ -37,7 +37,7 @@ func (c *Collector) release(r *Resource) {
 		}
 		install.ValuesMissing = install.ValuesMissing || text.Unknown
 		if len(text.Documents) > 0 && text.Documents[0].Is(tree.Map) {
-			mergeValues(install.Values, text.Documents[0])
+			install.Values.Merge(text.Documents[0])
 		}
 	}
 	setValues(install, r.Args)
@@ -102,24 +102,6 @@ func (c *Collector) findChart(r *Resource, install *render.Install) (obstacle st
 		return "its version is unknown"
 	}
 	return ""
-}
-
-// mergeValues lays one values file over another, as Helm does.
-func mergeValues(under, over *tree.Node) {
-	index := make(map[string]int, len(under.Kids))
-	for i := range under.Kids {
-		index[under.Kids[i].Key] = i
-	}
-	for _, field := range over.Kids {
-		switch i, ok := index[field.Key]; {
-		case !ok:
-			under.Kids = append(under.Kids, field)
-		case under.Kids[i].Kind == tree.Map && field.Kind == tree.Map:
-			mergeValues(&under.Kids[i], &field)
-		default:
-			under.Kids[i] = field
-		}
-	}
 }
 
 // setValues applies set and its like, which version 2 of the provider has as blocks and version 3 as lists.

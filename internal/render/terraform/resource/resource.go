@@ -221,9 +221,8 @@ func alwaysRead(ref model.Ref) bool {
 		strings.HasSuffix(ref.Group(), "kyverno.io") || strings.HasSuffix(ref.Group(), ".toolkit.fluxcd.io")
 }
 
-func holdsContainers(body *tree.Node) (found bool) {
-	body.Walk(func(n *tree.Node) { found = found || n.Key == "containers" })
-	return found
+func holdsContainers(body *tree.Node) bool {
+	return body.Contains(func(n *tree.Node) bool { return n.Key == "containers" })
 }
 
 func (c *Collector) unknownManifest(r *Resource) {
