@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/clustervet/clustervet/internal/english"
 	"github.com/clustervet/clustervet/internal/model"
 	"github.com/clustervet/clustervet/internal/report"
 	"github.com/clustervet/clustervet/internal/waive"
@@ -49,6 +50,6 @@ func runBaseline(ctx context.Context, a *app, f *judgeFlags, paths []string) (in
 	if err := baseline.Write(file); err != nil {
 		return 0, err
 	}
-	fmt.Fprintf(a.out, "%s accepts %s and %s\n", report.Safe(file), report.Count(result.Summary.Errors, "error"), report.Count(result.Summary.Warnings, "warning"))
+	fmt.Fprintf(a.out, "%s accepts %s and %s\n", report.Safe(file), english.Count(result.Summary.Errors, "error"), english.Count(result.Summary.Warnings, "warning"))
 	return exitOK, nil
 }

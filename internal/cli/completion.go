@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/clustervet/clustervet/internal/engine"
+	"github.com/clustervet/clustervet/internal/english"
 	"github.com/clustervet/clustervet/internal/model"
 	"github.com/clustervet/clustervet/internal/suggest"
 )
@@ -39,7 +40,7 @@ It completes commands, flags, their values and rule ids. Load it when the shell 
 func runCompletion(_ context.Context, a *app, args []string) (int, error) {
 	shell := strings.Join(args, " ")
 	if !slices.Contains(shells, shell) {
-		return 0, fmt.Errorf("completion takes %s%s", oneOf(shells), suggest.Hint(shell, shells))
+		return 0, fmt.Errorf("completion takes %s%s", english.List(shells, "or"), suggest.Hint(shell, shells))
 	}
 	script, err := completionScripts.ReadFile("completion/clustervet." + shell)
 	fmt.Fprintf(a.out, "%s", script)

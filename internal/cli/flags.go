@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/clustervet/clustervet/internal/english"
 	"github.com/clustervet/clustervet/internal/suggest"
 )
 
@@ -21,7 +22,7 @@ type choice struct {
 // addChoice defines a flag whose default is the first allowed value. kind names the value in help.
 func addChoice(flags *pflag.FlagSet, name, shorthand, kind, usage string, allowed ...string) *string {
 	c := &choice{value: allowed[0], kind: kind, allowed: allowed}
-	flags.VarP(c, name, shorthand, usage+": "+oneOf(allowed))
+	flags.VarP(c, name, shorthand, usage+": "+english.List(allowed, "or"))
 	return &c.value
 }
 
@@ -45,7 +46,7 @@ func (c *choice) Type() string   { return c.kind }
 
 func (c *choice) Set(value string) error {
 	if !slices.Contains(c.allowed, value) {
-		return fmt.Errorf("must be %s%s", oneOf(c.allowed), suggest.Hint(value, c.allowed))
+		return fmt.Errorf("must be %s%s", english.List(c.allowed, "or"), suggest.Hint(value, c.allowed))
 	}
 	c.value = value
 	return nil
@@ -97,11 +98,4 @@ func explainFlagError(err error, flags *pflag.FlagSet) string {
 		return fmt.Sprintf("unknown flag %s%s; did you mean --%s?", dashes, word, near)
 	}
 	return "unknown flag " + dashes + word
-}
-
-func oneOf(words []string) string {
-	if last := len(words) - 1; last > 0 {
-		return strings.Join(words[:last], ", ") + " or " + words[last]
-	}
-	return strings.Join(words, "")
 }

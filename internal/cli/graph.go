@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/clustervet/clustervet/internal/drawing"
+	"github.com/clustervet/clustervet/internal/english"
 	"github.com/clustervet/clustervet/internal/judge"
 	"github.com/clustervet/clustervet/internal/model"
 	"github.com/clustervet/clustervet/internal/report"
@@ -69,7 +70,7 @@ func (f *graphFlags) run(ctx context.Context, a *app, paths []string) (int, erro
 	})
 	gaps, options := report.New(0, broken, nil, nil), report.Options{FailOn: model.Error}
 	if opaque > 0 {
-		options.Notes = []string{"not drawn: the content of " + report.Count(opaque, "Kustomization") + " (`clustervet check -v` says why)"}
+		options.Notes = []string{"not drawn: the content of " + english.Count(opaque, "Kustomization") + " (`clustervet check -v` says why)"}
 	}
 	fmt.Fprint(a.stderr, gaps.Details(options))
 	switch {

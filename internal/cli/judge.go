@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/clustervet/clustervet/internal/config"
+	"github.com/clustervet/clustervet/internal/english"
 	"github.com/clustervet/clustervet/internal/judge"
 	"github.com/clustervet/clustervet/internal/model"
 	"github.com/clustervet/clustervet/internal/repo"
@@ -83,7 +84,7 @@ func (a *app) check(ctx context.Context, f *judgeFlags, paths []string) (*run, *
 
 // judge runs the chosen rules and sets aside what the waivers and the baseline accept.
 func (a *app) judge(ctx context.Context, f *judgeFlags, r *run, baseline *waive.Baseline) (*report.Report, error) {
-	a.progress.set("evaluating the rules on " + report.Count(r.objects(), "object"))
+	a.progress.set("evaluating the rules on " + english.Count(r.objects(), "object"))
 	return r.accept(ctx, f, r.evaluate(ctx, f.selection, a.progress.set), baseline)
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/clustervet/clustervet/internal/config"
 	"github.com/clustervet/clustervet/internal/engine"
+	"github.com/clustervet/clustervet/internal/english"
 	"github.com/clustervet/clustervet/internal/load"
 	"github.com/clustervet/clustervet/internal/model"
 	"github.com/clustervet/clustervet/internal/repo"
@@ -34,7 +35,7 @@ type loadFlags struct {
 
 func (f *loadFlags) add(flags *pflag.FlagSet) {
 	f.addConfig(flags)
-	flags.StringVar(&f.Profile, "profile", "", "the distribution's defaults, by `NAME`: "+oneOf(profiles))
+	flags.StringVar(&f.Profile, "profile", "", "the distribution's defaults, by `NAME`: "+english.List(profiles, "or"))
 	flags.StringVar(&f.KubeVersion, "kube-version", "", fmt.Sprintf("the Kubernetes `VERSION` (default 1.%d)", config.DefaultMinor))
 	flags.StringVarP(&f.Namespace, "namespace", "n", "", "the `NAME` of the namespace for objects that have none (default \"default\")")
 	flags.StringArrayVar(&f.clusters, "cluster", nil, "only the cluster of this `NAME`; repeatable")

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/clustervet/clustervet/internal/english"
 	"github.com/clustervet/clustervet/internal/model"
 	"github.com/clustervet/clustervet/internal/report"
 	"github.com/clustervet/clustervet/internal/scenario"
@@ -105,10 +106,10 @@ func (r *run) settings() string {
 func (r *run) notes() []string {
 	var notes []string
 	if n := r.loaded.UnreferencedFiles; n > 0 {
-		notes = append(notes, "not judged: "+report.Count(n, "file")+" that nothing applies (-v lists the folders)")
+		notes = append(notes, "not judged: "+english.Count(n, "file")+" that nothing applies (-v lists the folders)")
 	}
 	if n := r.loaded.UnusedCharts; n > 0 {
-		notes = append(notes, "not judged: "+report.Count(n, "chart")+" that no release uses (pass a chart as PATH to judge it with its defaults)")
+		notes = append(notes, "not judged: "+english.Count(n, "chart")+" that no release uses (pass a chart as PATH to judge it with its defaults)")
 	}
 	stated := slices.ContainsFunc(r.loaded.Clusters, func(c *model.Cluster) bool { return c.Config.Profile != "" })
 	if !stated {

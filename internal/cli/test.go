@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/clustervet/clustervet/internal/english"
 	"github.com/clustervet/clustervet/internal/model"
 	"github.com/clustervet/clustervet/internal/report"
 	"github.com/clustervet/clustervet/internal/scenario"
@@ -142,7 +143,7 @@ func (f *testFlags) print(a *app, results *scenario.Results, own []model.RuleInf
 		fmt.Fprintf(a.out, ", %d skipped", results.Summary.Skipped)
 	}
 	if f.coverage {
-		fmt.Fprintf(a.out, "; %d of %s fired", len(own)-len(results.Uncovered), report.Count(len(own), "rule"))
+		fmt.Fprintf(a.out, "; %d of %s fired", len(own)-len(results.Uncovered), english.Count(len(own), "rule"))
 	}
 	return a.out.WriteByte('\n')
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"cuelang.org/go/cue"
+
+	"github.com/clustervet/clustervet/internal/english"
 )
 
 var bounds = map[cue.Op]string{
@@ -27,7 +29,7 @@ func describe(v cue.Value) string {
 	op, args := v.Eval().Expr()
 	switch {
 	case op == cue.OrOp:
-		return join(describeAll(args), "or")
+		return english.List(describeAll(args), "or")
 	case op == cue.NotEqualOp && len(args) == 1 && fmt.Sprint(args[0]) == `""`:
 		return "a string that is not empty"
 	case op == cue.AndOp:
@@ -75,7 +77,7 @@ func describeList(v cue.Value) string {
 	for items.Next() {
 		length++
 	}
-	size := count(fmt.Sprint(length), "item")
+	size := english.Count(fmt.Sprint(length), "item")
 	switch open := v.Allows(cue.AnyIndex); {
 	case open && length == 0:
 		return "a list"
@@ -105,7 +107,7 @@ func describeKind(kind cue.Kind) string {
 			kind &^= k.kind
 		}
 	}
-	return join(names, "or")
+	return english.List(names, "or")
 }
 
 // describeCall words a validator, given as CUE prints it.
@@ -117,9 +119,9 @@ func describeCall(call string) string {
 	function, arg, _ := strings.Cut(strings.TrimSuffix(call, ")"), "(")
 	switch function {
 	case "strings.MinRunes":
-		return "at least " + count(arg, "character") + " long"
+		return "at least " + english.Count(arg, "character") + " long"
 	case "strings.MaxRunes":
-		return "at most " + count(arg, "character") + " long"
+		return "at most " + english.Count(arg, "character") + " long"
 	case "strings.HasPrefix":
 		return "a string that starts with " + arg
 	case "strings.HasSuffix":
@@ -127,17 +129,17 @@ func describeCall(call string) string {
 	case "strings.Contains":
 		return "a string that contains " + arg
 	case "list.MinItems":
-		return "a list of at least " + count(arg, "item")
+		return "a list of at least " + english.Count(arg, "item")
 	case "list.MaxItems":
-		return "a list of at most " + count(arg, "item")
+		return "a list of at most " + english.Count(arg, "item")
 	case "list.Contains":
 		return "a list that contains " + arg
 	case "list.UniqueItems":
 		return "a list with no item twice"
 	case "struct.MinFields":
-		return "a mapping with at least " + count(arg, "key")
+		return "a mapping with at least " + english.Count(arg, "key")
 	case "struct.MaxFields":
-		return "a mapping with at most " + count(arg, "key")
+		return "a mapping with at most " + english.Count(arg, "key")
 	}
 	return "a value that satisfies " + call
 }
@@ -177,19 +179,4 @@ func choices(v cue.Value) []string {
 		}
 	}
 	return texts
-}
-
-func count(number, noun string) string {
-	if number == "1" {
-		return "1 " + noun
-	}
-	return number + " " + noun + "s"
-}
-
-func join(words []string, conjunction string) string {
-	if len(words) < 2 {
-		return strings.Join(words, "")
-	}
-	last := len(words) - 1
-	return strings.Join(words[:last], ", ") + " " + conjunction + " " + words[last]
 }

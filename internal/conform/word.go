@@ -9,6 +9,7 @@ import (
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/errors"
 
+	"github.com/clustervet/clustervet/internal/english"
 	"github.com/clustervet/clustervet/internal/suggest"
 	"github.com/clustervet/clustervet/internal/tree"
 )
@@ -117,7 +118,7 @@ func (c *checker) wordKey(f fault) []Problem {
 	if len(keys) == 0 || len(keys) > maxListed {
 		return problemf(f.place, "is not a known key")
 	}
-	return problemf(f.place, "is not a known key: the keys here are %s", join(keys, "and"))
+	return problemf(f.place, "is not a known key: the keys here are %s", english.List(keys, "and"))
 }
 
 // wordForms checks a mapping or a list against each alternative of its kind.
@@ -212,7 +213,7 @@ func show(n *tree.Node) string {
 	case n.Kind == tree.List && len(n.Kids) == 0:
 		return "an empty list"
 	case n.Kind == tree.List:
-		return "a list of " + count(strconv.Itoa(len(n.Kids)), "item")
+		return "a list of " + english.Count(len(n.Kids), "item")
 	case n.Kind != tree.String:
 		return n.Text
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clustervet/clustervet/internal/english"
 	"github.com/clustervet/clustervet/internal/model"
 )
 
@@ -185,7 +186,7 @@ func (s shared) where() string {
 	if len(names) == 0 {
 		return ""
 	}
-	return " (" + plural(len(names), "cluster") + " " + strings.Join(names, ", ") + ")"
+	return " (" + english.Plural(len(names), "cluster") + " " + strings.Join(names, ", ") + ")"
 }
 
 // prose is the whole finding, less its rule and place, for formats that give it one field.

@@ -10,6 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/clustervet/clustervet/internal/english"
 	"github.com/clustervet/clustervet/internal/model"
 )
 
@@ -117,7 +118,7 @@ func (p *printer) uncheckedCounts(unchecked []model.Unchecked) {
 	}
 	for _, cause := range slices.Sorted(maps.Keys(groups)) {
 		g := groups[cause]
-		line := Count(len(g.subjects), g.noun) + ": " + cause
+		line := english.Count(len(g.subjects), g.noun) + ": " + cause
 		if !p.Verbose {
 			line += " (" + listHint(len(g.subjects), g.fix) + ")"
 		}
@@ -145,14 +146,14 @@ func (r *Report) summaryLine(opts Options) string {
 		}
 		return " (-v)"
 	}
-	line := fmt.Sprintf("%s, %s, %s%s", Count(s.Errors, "error"), Count(s.Warnings, "warning"),
-		Count(s.Infos, "note"), hidden(s.Infos, opts.Verbose || opts.FailOn == model.Info))
+	line := fmt.Sprintf("%s, %s, %s%s", english.Count(s.Errors, "error"), english.Count(s.Warnings, "warning"),
+		english.Count(s.Infos, "note"), hidden(s.Infos, opts.Verbose || opts.FailOn == model.Info))
 	if s.Waived > 0 {
 		line += fmt.Sprintf(", %d waived%s", s.Waived, hidden(s.Waived, opts.Verbose))
 	}
-	line += " in " + Count(s.Objects, "object")
+	line += " in " + english.Count(s.Objects, "object")
 	if len(opts.Clusters) > 1 {
-		line += " of " + Count(len(opts.Clusters), "cluster")
+		line += " of " + english.Count(len(opts.Clusters), "cluster")
 	}
 	if opts.Settings != "" {
 		line += "; " + Safe(opts.Settings)
@@ -165,14 +166,4 @@ func place(pos model.Pos) string { return Safe(pos.File) + ":" + strconv.Itoa(ma
 // indent keeps later lines of text away from the margin, where they could pass for a finding.
 func indent(text, margin string) string {
 	return strings.ReplaceAll(SafeLines(strings.TrimRight(text, "\n")), "\n", "\n"+margin)
-}
-
-// Count is "1 error" or "2 errors".
-func Count(n int, noun string) string { return strconv.Itoa(n) + " " + plural(n, noun) }
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return noun
-	}
-	return noun + "s"
 }
