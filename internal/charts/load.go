@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -53,12 +52,7 @@ func (d disk) Stat(name string) (fs.FileInfo, error)      { return d.repo.Stat(n
 func (d disk) ReadDir(name string) ([]fs.DirEntry, error) { return d.repo.ReadDir(name) }
 func (d disk) real(name string) (string, error)           { return d.repo.Real(name) }
 
-func (disk) join(dir, name string) string {
-	if filepath.IsAbs(name) {
-		return name
-	}
-	return filepath.Join(dir, filepath.FromSlash(name))
-}
+func (disk) join(dir, name string) string { return repo.Join(dir, name) }
 
 // artifact reads a source that exists only in memory.
 type artifact struct{ fsys fs.FS }

@@ -192,12 +192,12 @@ func (l *loader) real(file string) string {
 
 // under reports whether dir, or a folder above it, is a key of folders.
 func under[V any](folders map[string]V, dir string) bool {
-	for ; len(folders) > 0; dir = filepath.Dir(dir) {
-		if _, ok := folders[dir]; ok {
+	if len(folders) == 0 {
+		return false
+	}
+	for above := range repo.Upward(dir) {
+		if _, ok := folders[above]; ok {
 			return true
-		}
-		if dir == filepath.Dir(dir) {
-			break
 		}
 	}
 	return false

@@ -50,7 +50,7 @@ func Path(r *repo.Repo, abs string, source Source) Result {
 	switch {
 	case err == nil:
 		return File(data, source)
-	case source.Given, errors.Is(err, repo.ErrTooLarge) && LooksLikeManifest(r.Head(abs, headSize)):
+	case source.Given, errors.Is(err, repo.ErrTooLarge) && looksLikeManifest(r.Head(abs, headSize)):
 		return Failed(err, source)
 	}
 	return Result{Output: model.Output{Unchecked: []model.Unchecked{repo.NotRead(source.File, err)}}}
@@ -75,7 +75,7 @@ func File(data []byte, source Source) Result {
 	if source.Given || !slices.ContainsFunc(docs, isBroken) {
 		return Objects(docs, source)
 	}
-	if !LooksLikeManifest(data) {
+	if !looksLikeManifest(data) {
 		return Objects(slices.DeleteFunc(docs, isBroken), source)
 	}
 	malformed := slices.IndexFunc(docs, isMalformed)
@@ -106,9 +106,9 @@ func isTemplated(doc yamldoc.Document) bool {
 
 var keyEnd = regexp.MustCompile(`^["']?[ \t]*:`)
 
-// LooksLikeManifest reports whether text, however broken, has apiVersion and
+// looksLikeManifest reports whether text, however broken, has apiVersion and
 // kind as keys at the start of a line, or as JSON keys.
-func LooksLikeManifest(data []byte) bool {
+func looksLikeManifest(data []byte) bool {
 	text := string(yamldoc.UTF8(data))
 	// UTF-16 with no byte order mark is still meant as a manifest.
 	text = strings.ReplaceAll(text, "\x00", "")

@@ -16,10 +16,10 @@ func (r *Repo) Remotes() []string {
 	dir := filepath.Join(r.Root, gitName)
 	// In a worktree or submodule, .git is a file that names the real folder.
 	if target, ok := strings.CutPrefix(string(gitFile(dir)), "gitdir:"); ok {
-		dir = relativeTo(r.Root, target)
+		dir = Join(r.Root, strings.TrimSpace(target))
 	}
 	if common := gitFile(filepath.Join(dir, "commondir")); common != nil {
-		dir = relativeTo(dir, string(common))
+		dir = Join(dir, strings.TrimSpace(string(common)))
 	}
 	config := gitconfig.New()
 	// What stands before a faulty line is still good.
@@ -29,13 +29,6 @@ func (r *Repo) Remotes() []string {
 		urls = append(urls, remote.OptionAll("url")...)
 	}
 	return urls
-}
-
-func relativeTo(dir, path string) string {
-	if path = strings.TrimSpace(path); filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(dir, path)
 }
 
 // gitFile reads one of git's small files; nil if it is anything else.

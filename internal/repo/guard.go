@@ -107,7 +107,7 @@ func (r *Repo) follow(dir, target string, links *int) (string, error) {
 
 // inside does not count git's own folder, where a CI checkout keeps its token.
 func (r *Repo) inside(resolved string) bool {
-	for path := range upward(resolved) {
+	for path := range Upward(resolved) {
 		if r.allowed[path] {
 			return true
 		}

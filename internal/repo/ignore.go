@@ -65,7 +65,7 @@ func (p gitPatterns) match(abs string, isDir bool) bool {
 // inherited returns the patterns of the folders from the root down to dir's parent.
 func (r *Repo) inherited(dir string) gitPatterns {
 	var patterns gitPatterns
-	for _, above := range slices.Backward(slices.Collect(upward(dir))[1:]) {
+	for _, above := range slices.Backward(slices.Collect(Upward(dir))[1:]) {
 		if Within(r.Root, above) {
 			patterns = patterns.with(above)
 		}

@@ -185,7 +185,7 @@ func (w *walker) link(path string, mode fs.FileMode) {
 
 // leftOut reports whether a link's target is in a skipped folder.
 func (w *walker) leftOut(target string) bool {
-	for path := range upward(target) {
+	for path := range Upward(target) {
 		if w.skip[path] && !w.seen[path] {
 			return true
 		}

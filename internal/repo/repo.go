@@ -9,6 +9,7 @@ package repo
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -74,7 +75,7 @@ func (r *Repo) LinksOut(path string) bool {
 	if _, err := r.Real(path); path == "" || !errors.Is(err, ErrOutside) {
 		return false
 	}
-	for dir := range upward(r.abs(path)) {
+	for dir := range Upward(r.abs(path)) {
 		if _, err := r.Real(dir); err == nil {
 			return true
 		}
@@ -114,7 +115,7 @@ func (r *Repo) findRoot() string {
 			start = filepath.Dir(start)
 		}
 	}
-	for dir := range upward(start) {
+	for dir := range Upward(start) {
 		if _, err := os.Lstat(filepath.Join(dir, gitName)); err == nil {
 			return dir
 		}
@@ -125,13 +126,21 @@ func (r *Repo) findRoot() string {
 	return start
 }
 
-// upward yields path and then each folder above it.
-func upward(path string) func(yield func(string) bool) {
+// Upward yields path and then each folder above it.
+func Upward(path string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for at := path; yield(at) && at != filepath.Dir(at); {
 			at = filepath.Dir(at)
 		}
 	}
+}
+
+// Join is where a path leads that was written in dir. An absolute one stays as it is.
+func Join(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
 }
 
 // Within reports whether path is dir or lies under it, going by the names alone.

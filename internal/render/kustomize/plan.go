@@ -199,12 +199,7 @@ func (p *planner) tooLarge(l *layer, ref string) bool {
 	return true
 }
 
-func (l *layer) join(ref string) string {
-	if filepath.IsAbs(ref) {
-		return ref
-	}
-	return filepath.Join(l.dir, ref)
-}
+func (l *layer) join(ref string) string { return repo.Join(l.dir, ref) }
 
 var remote = regexp.MustCompile(`(?i)^(git::|gh:|[a-z][a-z0-9+.-]*://|[a-z][a-z0-9-]*@|github\.com[:/])`)
 

@@ -3,7 +3,6 @@ package terraform
 import (
 	"cmp"
 	"maps"
-	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -25,12 +24,7 @@ func IsPlan(doc *tree.Node) bool {
 func Plan(r *repo.Repo, doc *tree.Node, file, dir string) (result render.Result) {
 	defer contain(&result, func() string { return file })
 	c := resource.Collector{Repo: r, Root: model.Ref{Kind: model.KindTerraformRoot, Name: file}}
-	path := func(name string) string {
-		if filepath.IsAbs(name) {
-			return name
-		}
-		return filepath.Join(dir, name)
-	}
+	path := func(name string) string { return repo.Join(dir, name) }
 	for _, entry := range doc.Items("resource_changes") {
 		change := entry.Get("change")
 		if entry.Str("mode") == "data" || !resource.Applies(entry.Str("type")) || !change.Get("after").Is(tree.Map) || onlyRemoves(change) {

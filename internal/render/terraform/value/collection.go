@@ -168,7 +168,7 @@ func (b *Budget) convertItems(v cty.Value, want cty.Type) (cty.Value, bool) {
 		out = cty.MapVal(fields)
 	case want.IsSetType():
 		b.Spend(setCost * len(items))
-		out = Listed(Narrow(cty.SetVal(items)))
+		out = Listed(narrow(cty.SetVal(items)))
 	default:
 		out = cty.ListVal(items)
 	}

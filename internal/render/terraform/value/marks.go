@@ -55,7 +55,7 @@ func Named(v cty.Value, origin string) cty.Value {
 	} else if ok && text != hole("") {
 		return Carry(String(strings.ReplaceAll(text, hole(""), hole(origin))), v)
 	}
-	return Narrow(v).Mark(draft(hole(origin)))
+	return narrow(v).Mark(draft(hole(origin)))
 }
 
 func draftOf(v cty.Value) (text string, found bool) {
@@ -153,8 +153,8 @@ func Derived(v cty.Value, from ...cty.Value) cty.Value {
 	return v
 }
 
-// Narrow drops what a library function copied from its arguments to its result, but for secrecy.
-func Narrow(v cty.Value) cty.Value { return Derived(Bare(v), v) }
+// narrow drops what a library function copied from its arguments to its result, but for secrecy.
+func narrow(v cty.Value) cty.Value { return Derived(Bare(v), v) }
 
 // Strip removes all marks at any depth, and reports whether one was a secret.
 func Strip(v cty.Value) (cty.Value, bool) {
