@@ -35,8 +35,8 @@ type Model struct {
 	injectors func() []injector
 	accepted  func() acceptedImages
 	regime    func() *tree.Node
-	// readings maps the signature of a workload's keys to a func() *reading: few workloads differ in them.
-	readings    sync.Map
+	// readings maps the signature of a workload's keys to what they mean: few workloads differ in them.
+	readings    work.Memo[string, *reading]
 	enrollments work.Memo[string, enrollment]
 }
 

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/clustervet/clustervet/internal/facts/kyverno"
 	"github.com/clustervet/clustervet/internal/facts/truth"
@@ -111,12 +110,7 @@ type reading struct {
 }
 
 func (m *Model) read(k keySets) *reading {
-	signature := k.signature()
-	known, ok := m.readings.Load(signature)
-	if !ok {
-		known, _ = m.readings.LoadOrStore(signature, sync.OnceValue(func() *reading { return m.newReading(k) }))
-	}
-	return known.(func() *reading)()
+	return m.readings.Get(k.signature(), func() *reading { return m.newReading(k) })
 }
 
 func (m *Model) newReading(k keySets) *reading {

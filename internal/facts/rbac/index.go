@@ -2,10 +2,11 @@ package rbac
 
 import (
 	"cmp"
-	"sync"
 
+	"github.com/clustervet/clustervet/internal/facts/truth"
 	"github.com/clustervet/clustervet/internal/model"
 	"github.com/clustervet/clustervet/internal/tree"
+	"github.com/clustervet/clustervet/internal/work"
 )
 
 type subject struct{ kind, name string }
@@ -28,8 +29,8 @@ type index struct {
 	roles        map[roleID]*role
 	clusterRoles []*role
 	bySubject    map[subject][]*binding
-	// answers maps a question to its truth.Value: many accounts share a role.
-	answers sync.Map
+	// answers are kept because many accounts share a role.
+	answers work.Memo[question, truth.Value]
 }
 
 func newIndex(objects []*model.Object) *index {

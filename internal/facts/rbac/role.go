@@ -40,14 +40,9 @@ type question struct {
 }
 
 func (x *index) grants(r *role, request Request) truth.Value {
-	if known, ok := x.answers.Load(question{r, request}); ok {
-		if answer, ok := known.(truth.Value); ok {
-			return answer
-		}
-	}
-	answer := x.search(r, request, map[*role]truth.Value{}, truth.Yes)
-	x.answers.Store(question{r, request}, answer)
-	return answer
+	return x.answers.Get(question{r, request}, func() truth.Value {
+		return x.search(r, request, map[*role]truth.Value{}, truth.Yes)
+	})
 }
 
 // search follows aggregation, which may be circular. reached is how sure it is that r is included.
