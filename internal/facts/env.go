@@ -95,3 +95,11 @@ func (e *Env) Errors() []error {
 	slices.SortFunc(errs, func(a, b error) int { return strings.Compare(a.Error(), b.Error()) })
 	return errs
 }
+
+// Table returns a function that reads a pack's table when first called. A failure goes to env.Fail.
+func Table[T any](env *Env, pack, name string) func() T {
+	return sync.OnceValue(func() (table T) {
+		env.Fail(env.Engine.Table(pack, name, &table))
+		return table
+	})
+}

@@ -3,6 +3,12 @@ package keel
 // The version that is assumed when neither the config nor an image gives one.
 defaultVersion: "0.22.1"
 
+// The repositories of Keel itself, whose tag gives its version.
+ownImages: ["keelhq/keel", "ghcr.io/keel-hq/keel"]
+
+// The label means nothing to Keel; policies commonly select namespaces by it.
+conventionalLabel: {key: "keel.sh/enrolled", value: "true"}
+
 // What Keel makes of a workload's own labels and annotations. It reads neither
 // the pod template nor the Namespace. See #Settings.
 settings: {

@@ -30,11 +30,13 @@ type Model struct {
 	settings *engine.Func[Settings]
 	action   *engine.Func[Action]
 
-	version   func() *semver.Version
-	inUse     func() bool
-	injectors func() []injector
-	accepted  func() acceptedImages
-	regime    func() *tree.Node
+	ownImages    func() []string
+	conventional func() label
+	version      func() *semver.Version
+	inUse        func() bool
+	injectors    func() []injector
+	accepted     func() acceptedImages
+	regime       func() *tree.Node
 	// readings maps the signature of a workload's keys to what they mean: few workloads differ in them.
 	readings    work.Memo[string, *reading]
 	enrollments work.Memo[string, enrollment]
@@ -47,6 +49,8 @@ func New(env *facts.Env, mutations *kyverno.Model) *Model {
 		settings: engine.NewFunc[Settings](env.Engine, Pack, "settings"),
 		action:   engine.NewFunc[Action](env.Engine, Pack, "action"),
 	}
+	m.ownImages = facts.Table[[]string](env, Pack, "ownImages")
+	m.conventional = facts.Table[label](env, Pack, "conventionalLabel")
 	m.version = sync.OnceValue(m.findVersion)
 	m.inUse = sync.OnceValue(m.findUse)
 	m.injectors = sync.OnceValue(m.findInjectors)
@@ -70,9 +74,6 @@ func (m *Model) Views() engine.Views {
 
 // Version is that of Keel: the config's, else its image's, else the default.
 func (m *Model) Version() string { return m.version().String() }
-
-// ownImages are the repositories of Keel itself.
-var ownImages = []string{"keelhq/keel", "ghcr.io/keel-hq/keel"}
 
 func (m *Model) findVersion() *semver.Version {
 	if v, err := semver.NewVersion(m.env.Cluster.Config.Keel.Version); err == nil {
@@ -100,7 +101,7 @@ func (m *Model) installs() []image {
 		}
 		for _, container := range podSpec(o).Items("containers") {
 			if text := container.Str("image"); strings.Contains(text, "/keel") {
-				if parsed, ok := parseImage(text); ok && slices.Contains(ownImages, parsed.repository) {
+				if parsed, ok := parseImage(text); ok && slices.Contains(m.ownImages(), parsed.repository) {
 					images = append(images, parsed)
 				}
 			}

@@ -19,9 +19,6 @@ const (
 	nearEdits = 2
 )
 
-// conventional means nothing to Keel; policies commonly select by it.
-var conventional = label{Key: "keel.sh/enrolled", Value: "true"}
-
 type label struct {
 	Key   string `json:"key"`
 	Value string `json:"value"`
@@ -168,7 +165,7 @@ func (m *Model) describeInjectors(e *enrollment, probe *kyverno.Metadata) {
 			entry := labels.Label(l.Key)
 			return entry.Present == truth.Yes && glob.Match(l.Value, entry.Value)
 		}
-		e.Declared, e.HCL, e.Conventional = true, o.Terraform != nil, has(conventional)
+		e.Declared, e.HCL, e.Conventional = true, o.Terraform != nil, has(m.conventional())
 	}
 	wished := map[label]bool{}
 	for _, i := range m.injectors() {

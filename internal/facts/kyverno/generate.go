@@ -164,19 +164,15 @@ func (m *Model) clonesOf(r *Rule) (clonesView, bool) {
 	return v, v.Clones != nil
 }
 
-// secretMakers are the kinds that make a Secret, with the fields that may name it, first one first.
-var secretMakers = map[model.ID][][]string{
-	{Group: "cert-manager.io", Kind: "Certificate"}:        {{"spec", "secretName"}},
-	{Group: "external-secrets.io", Kind: "ExternalSecret"}: {{"spec", "target", "name"}, {"metadata", "name"}},
-	{Group: "bitnami.com", Kind: "SealedSecret"}:           {{"metadata", "name"}},
-}
+// secretMakers maps a group, then a kind that makes a Secret, to the fields that may name it.
+type secretMakers map[string]map[string][][]string
 
 func (m *Model) findSource(kind kindSelector, namespace text, name string) (exists truth.Value, elsewhere []foundView) {
 	exists = truth.No
 	for _, group := range m.byKind() {
 		fields := [][]string{{"metadata", "name"}}
 		if group.kind.kind != kind.kind || !covers(kind.group, group.kind.group) {
-			fields = secretMakers[model.ID{Group: group.kind.group, Kind: group.kind.kind}]
+			fields = m.secretMakers()[group.kind.group][group.kind.kind]
 			if fields == nil || kind.kind != "Secret" {
 				continue
 			}

@@ -18,14 +18,15 @@ import (
 
 // Model is the Kyverno of one cluster. It is safe for concurrent use.
 type Model struct {
-	env      *facts.Env
-	policies func() *policies
-	catalog  func() *catalog
-	byKind   func() []kindGroup
-	pods     func() kindGroup
-	charts   func() []chart
-	sources  func() []source
-	install  func() *install
+	env          *facts.Env
+	policies     func() *policies
+	catalog      func() *catalog
+	byKind       func() []kindGroup
+	pods         func() kindGroup
+	charts       func() []chart
+	sources      func() []source
+	install      func() *install
+	secretMakers func() secretMakers
 	// mentioning maps a word to the mutate rules that hold it.
 	mentioning work.Memo[string, []*Rule]
 	changes    work.Memo[likeness, *changesByKey]
@@ -40,6 +41,7 @@ func New(env *facts.Env) *Model {
 	m.pods = sync.OnceValue(m.groupPods)
 	m.charts = sync.OnceValue(m.readCharts)
 	m.sources = sync.OnceValue(m.findSources)
+	m.secretMakers = facts.Table[secretMakers](env, "kyverno", "secretMakers")
 	m.install = sync.OnceValue(m.discover)
 	return m
 }
