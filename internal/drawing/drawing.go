@@ -7,71 +7,34 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/clustervet/clustervet/internal/facts/sequence"
 	"github.com/clustervet/clustervet/internal/graph"
 	"github.com/clustervet/clustervet/internal/model"
 )
 
-// EdgeType is why one node comes before another.
-type EdgeType string
-
-// The types of edges.
-const (
-	// DependsOn is an entry of spec.dependsOn, or of a slot's depends_on.
-	DependsOn EdgeType = "dependsOn"
-	// Applies runs from a node to one that it creates.
-	Applies EdgeType = "applies"
-	// Waits runs from a node that a dependency is itself waiting for.
-	Waits EdgeType = "waits"
-)
-
-// Node is a Flux Kustomization, a HelmRelease, or a slot that has no release yet.
-type Node struct {
-	Label     string `json:"label"`
-	Kind      string `json:"kind"`
-	Namespace string `json:"namespace"`
-	Name      string `json:"name"`
-	// Tier is nil on a cycle and behind one.
-	Tier     *int   `json:"tier"`
-	Slot     string `json:"slot"`
-	Wave     string `json:"wave"`
-	Deferred bool   `json:"deferred"`
-}
-
 // Edge runs between labels, in install order.
 type Edge struct {
-	From string   `json:"from"`
-	To   string   `json:"to"`
-	Type EdgeType `json:"type"`
+	From string            `json:"from"`
+	To   string            `json:"to"`
+	Type sequence.EdgeType `json:"type"`
 }
 
 // Drawing is the install order of one cluster. Its lists are sorted by label.
 type Drawing struct {
-	Name         string   `json:"name"`
-	Nodes        []Node   `json:"nodes"`
-	Edges        []Edge   `json:"edges"`
-	CriticalPath []string `json:"criticalPath"`
+	Name         string          `json:"name"`
+	Nodes        []sequence.Node `json:"nodes"`
+	Edges        []Edge          `json:"edges"`
+	CriticalPath []string        `json:"criticalPath"`
 	// Cycles are rings in which each label waits for the next, and the last for the first.
 	Cycles [][]string `json:"cycles"`
 }
 
-// Order is what there is to draw. Numbers are indexes into Nodes.
-type Order struct {
-	// Nodes have no Label or Tier yet.
-	Nodes []Node
-	// Needs run against the install order, at most one for each pair.
-	Needs  []graph.Edge[EdgeType]
-	Cycles []Cycle
-}
-
-// Cycle is a set of nodes that wait for each other, and one ring among them.
-type Cycle struct{ Members, Ring []int }
-
 // New lays the order out.
-func New(name string, order Order) *Drawing {
+func New(name string, order sequence.Order) *Drawing {
 	nodes, place := labelled(order.Nodes)
 	d := &Drawing{Name: name, Nodes: nodes, Edges: []Edge{}, CriticalPath: []string{}, Cycles: [][]string{}}
 
-	var needs []graph.Edge[EdgeType]
+	var needs []graph.Edge[sequence.EdgeType]
 	for _, e := range order.Needs {
 		e.From, e.To = place[e.From], place[e.To]
 		needs = append(needs, e)
@@ -82,7 +45,7 @@ func New(name string, order Order) *Drawing {
 	for _, cycle := range order.Cycles {
 		// Nodes that only check each other's health have no edge to show for it, yet never get Ready.
 		for _, v := range cycle.Members {
-			needs = append(needs, graph.Edge[EdgeType]{From: place[v], To: place[v]})
+			needs = append(needs, graph.Edge[sequence.EdgeType]{From: place[v], To: place[v]})
 		}
 		ring := make([]string, len(cycle.Ring))
 		for i, v := range cycle.Ring {
@@ -105,7 +68,7 @@ func New(name string, order Order) *Drawing {
 }
 
 // labelled returns the nodes sorted by label, and the new place of each.
-func labelled(given []Node) (nodes []Node, place []int) {
+func labelled(given []sequence.Node) (nodes []sequence.Node, place []int) {
 	uses, taken := map[string]int{}, map[string]int{}
 	for _, n := range given {
 		uses[n.Name]++
@@ -122,7 +85,7 @@ func labelled(given []Node) (nodes []Node, place []int) {
 		}
 	}
 	slices.SortStableFunc(sorted, func(a, b int) int { return cmp.Compare(labels[a], labels[b]) })
-	nodes, place = make([]Node, len(given)), make([]int, len(given))
+	nodes, place = make([]sequence.Node, len(given)), make([]int, len(given))
 	for i, v := range sorted {
 		nodes[i], place[v] = given[v], i
 		nodes[i].Label = labels[v]

@@ -6,10 +6,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/clustervet/clustervet/internal/facts/sequence"
 	"github.com/clustervet/clustervet/internal/graph"
 )
 
-func written(t *testing.T, format string, order Order) string {
+func written(t *testing.T, format string, order sequence.Order) string {
 	t.Helper()
 	var b strings.Builder
 	if err := Write(&b, format, []*Drawing{New("", order)}, false); err != nil {
@@ -19,7 +20,7 @@ func written(t *testing.T, format string, order Order) string {
 }
 
 func TestNamesStayText(t *testing.T) {
-	order := Order{Nodes: []Node{{Name: "a\"]; b\n\x1b<i>`%%\\"}}}
+	order := sequence.Order{Nodes: []sequence.Node{{Name: "a\"]; b\n\x1b<i>`%%\\"}}}
 	for format, want := range map[string]string{
 		"text":    "tier 0: a\"]; b\\n\\x1b<i>`%%\\\n",
 		"dot":     "  \"a\\\"]; b\\\\n\\\\x1b<i>`%%\\\\\";\n",
@@ -32,10 +33,10 @@ func TestNamesStayText(t *testing.T) {
 }
 
 func TestCycleWithNoEdgesHasNoTier(t *testing.T) {
-	got := written(t, "text", Order{
-		Nodes:  []Node{{Name: "right"}, {Name: "left"}, {Name: "behind"}, {Name: "free"}},
-		Needs:  []graph.Edge[EdgeType]{{From: 2, To: 0, Label: DependsOn}},
-		Cycles: []Cycle{{Members: []int{0, 1}, Ring: []int{1, 0}}},
+	got := written(t, "text", sequence.Order{
+		Nodes:  []sequence.Node{{Name: "right"}, {Name: "left"}, {Name: "behind"}, {Name: "free"}},
+		Needs:  []graph.Edge[sequence.EdgeType]{{From: 2, To: 0, Label: sequence.DependsOn}},
+		Cycles: []sequence.Cycle{{Members: []int{0, 1}, Ring: []int{1, 0}}},
 	})
 	want := "tier 0: free\nno tier: behind, left, right\ncycle: left -> right -> left\ncritical path: free\n"
 	if diff := cmp.Diff(want, got); diff != "" {
@@ -44,8 +45,8 @@ func TestCycleWithNoEdgesHasNoTier(t *testing.T) {
 }
 
 func TestLabelsAreUnique(t *testing.T) {
-	hidden := Node{Kind: "HelmRelease", Namespace: "a", Name: "<redacted>"}
-	got := written(t, "text", Order{Nodes: []Node{hidden, hidden}})
+	hidden := sequence.Node{Kind: "HelmRelease", Namespace: "a", Name: "<redacted>"}
+	got := written(t, "text", sequence.Order{Nodes: []sequence.Node{hidden, hidden}})
 	if want := "tier 0: HelmRelease/a/<redacted>, HelmRelease/a/<redacted> 2\n"; !strings.HasPrefix(got, want) {
 		t.Errorf("got %q, want it to start with %q", got, want)
 	}

@@ -141,3 +141,16 @@ func TestRedact(t *testing.T) {
 		expect(t, text, Redact(text, []string{"hunter2", "hunter2-more", "a\tb c", "c3dvcmRmaXNo", "42", ""}), want)
 	}
 }
+
+func TestMerge(t *testing.T) {
+	values := fromJSON(t, `{"image": {"name": "a", "tag": "1"}, "ports": [1, 2], "probe": {"path": "/"}}`)
+	over := fromJSON(t, `{"image": {"tag": "2"}, "ports": [3], "probe": null, "extra": {"on": true}}`)
+	values.Merge(over)
+	over.Set(NewBool(false), "extra", "on")
+	if want := fromJSON(t, `{"image": {"name": "a", "tag": "2"}, "ports": [3], "extra": {"on": true}}`); !Equal(values, want) {
+		t.Errorf("got %v, want %v", values.Any(), want.Any())
+	}
+	if !values.Raw("probe").Is(Null) {
+		t.Error("the null is gone, so it would not remove a chart's default")
+	}
+}

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/clustervet/clustervet/internal/drawing"
+	"github.com/clustervet/clustervet/internal/facts/sequence"
 	"github.com/clustervet/clustervet/internal/graph"
 	"github.com/clustervet/clustervet/internal/model"
 	"github.com/clustervet/clustervet/internal/tree"
@@ -12,7 +12,7 @@ import (
 
 // Order is the install order of the cluster's nodes, and of the declared slots
 // that have no release yet.
-func (m *Model) Order() drawing.Order {
+func (m *Model) Order() sequence.Order {
 	objects := m.nodeObjects()
 	releases := map[string][]model.ID{}
 	for _, object := range objects {
@@ -40,16 +40,16 @@ func (m *Model) Order() drawing.Order {
 		return nil
 	})
 
-	var out drawing.Order
+	var out sequence.Order
 	for _, n := range o.nodes {
-		drawn := drawing.Node{Kind: n.Kind, Namespace: n.Namespace, Name: n.Name, Deferred: deferred[n.Name] == n.Object}
+		drawn := sequence.Node{Kind: n.Kind, Namespace: n.Namespace, Name: n.Name, Deferred: deferred[n.Name] == n.Object}
 		if entry := m.plan.Entry(n.Name); entry != nil && n.Kind == kindHelmRelease {
 			drawn.Slot, drawn.Wave = entry.Slot, entry.Wave
 		}
 		out.Nodes, out.Needs = append(out.Nodes, drawn), append(out.Needs, o.before(n)...)
 	}
 	for _, k := range o.knots() {
-		var cycle drawing.Cycle
+		var cycle sequence.Cycle
 		for _, member := range k.members {
 			cycle.Members = append(cycle.Members, member.index)
 		}
@@ -73,25 +73,25 @@ func standIn(name string, dependsOn []string) *model.Object {
 }
 
 // before returns an edge to each node that n's applied event reaches with no other applied event between.
-func (o *order) before(n *node) []graph.Edge[drawing.EdgeType] {
-	direct := map[*node]drawing.EdgeType{}
+func (o *order) before(n *node) []graph.Edge[sequence.EdgeType] {
+	direct := map[*node]sequence.EdgeType{}
 	if n.parent != nil {
-		direct[n.parent] = drawing.Applies
+		direct[n.parent] = sequence.Applies
 	}
 	queue := slices.Clone(o.events.Out(n.event(applied)))
 	for _, e := range queue {
 		if e.To%eventsPerNode == ready {
-			direct[o.nodeOf(e.To)] = drawing.DependsOn
+			direct[o.nodeOf(e.To)] = sequence.DependsOn
 		}
 	}
-	var edges []graph.Edge[drawing.EdgeType]
+	var edges []graph.Edge[sequence.EdgeType]
 	seen := map[int]bool{}
 	for i := 0; i < len(queue); i++ {
 		event := queue[i].To
 		switch earlier := o.nodeOf(event); {
 		case seen[event]:
 		case event == earlier.event(applied):
-			edges = append(edges, graph.Edge[drawing.EdgeType]{From: n.index, To: earlier.index, Label: cmp.Or(direct[earlier], drawing.Waits)})
+			edges = append(edges, graph.Edge[sequence.EdgeType]{From: n.index, To: earlier.index, Label: cmp.Or(direct[earlier], sequence.Waits)})
 		default:
 			queue = append(queue, o.events.Out(event)...)
 		}

@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/clustervet/clustervet/internal/drawing"
 	"github.com/clustervet/clustervet/internal/facts"
+	"github.com/clustervet/clustervet/internal/facts/sequence"
 	"github.com/clustervet/clustervet/internal/graph"
 	"github.com/clustervet/clustervet/internal/model"
 	"github.com/clustervet/clustervet/internal/suggest"
@@ -66,7 +66,7 @@ func (a *audit) compareEdgesOf(r *release, entry *Entry, exists func(name, names
 }
 
 // merged is the graph of the declared and the written edges, on the sorted names of all entries and releases.
-func (a *audit) merged() ([]string, *graph.Graph[drawing.EdgeType]) {
+func (a *audit) merged() ([]string, *graph.Graph[sequence.EdgeType]) {
 	needs := map[string][]string{}
 	for _, entry := range a.entries {
 		needs[entry.Name] = slices.Clone(entry.DependsOn)
@@ -75,11 +75,11 @@ func (a *audit) merged() ([]string, *graph.Graph[drawing.EdgeType]) {
 		needs[r.Name] = slices.AppendSeq(needs[r.Name], maps.Keys(r.dependsOn))
 	}
 	names := slices.Sorted(maps.Keys(needs))
-	var edges []graph.Edge[drawing.EdgeType]
+	var edges []graph.Edge[sequence.EdgeType]
 	for from, name := range names {
 		for _, dependency := range asSet(needs[name]) {
 			if to, known := slices.BinarySearch(names, dependency); known {
-				edges = append(edges, graph.Edge[drawing.EdgeType]{From: from, To: to, Label: drawing.DependsOn})
+				edges = append(edges, graph.Edge[sequence.EdgeType]{From: from, To: to, Label: sequence.DependsOn})
 			}
 		}
 	}
@@ -98,12 +98,12 @@ func (a *audit) findRings() {
 }
 
 // Order is the install order of the kit and of the entries that have no release.
-func (m *Model) Order() drawing.Order {
+func (m *Model) Order() sequence.Order {
 	a := m.audit()
 	names, g := a.merged()
-	var order drawing.Order
+	var order sequence.Order
 	for v, name := range names {
-		node := drawing.Node{Kind: kindHelmRelease, Name: name, Deferred: a.onDisk[name] == nil}
+		node := sequence.Node{Kind: kindHelmRelease, Name: name, Deferred: a.onDisk[name] == nil}
 		order.Nodes, order.Needs = append(order.Nodes, node), append(order.Needs, g.Out(v)...)
 	}
 	return order
