@@ -8,6 +8,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/clustervet/clustervet/internal/work"
 )
 
 // kinds has the kinds of the typed resources by the API version that they use.
@@ -87,24 +89,22 @@ type apiField struct {
 }
 
 // fieldSets caches fieldsOf.
-var fieldSets sync.Map
+var fieldSets work.Memo[reflect.Type, map[string]apiField]
 
 // fieldsOf returns a struct's fields by their folded names, with those of the structs that it embeds.
 func fieldsOf(t reflect.Type) map[string]apiField {
-	if cached, ok := fieldSets.Load(t); ok {
-		return cached.(map[string]apiField)
-	}
-	fields := map[string]apiField{}
-	for field := range t.Fields() {
-		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if name == "" && field.Anonymous {
-			maps.Copy(fields, fieldsOf(field.Type))
-		} else if name != "" {
-			fields[fold(name)] = apiField{name, direct(field.Type), field.Type.Kind() == reflect.Pointer}
+	return fieldSets.Get(t, func() map[string]apiField {
+		fields := map[string]apiField{}
+		for field := range t.Fields() {
+			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			if name == "" && field.Anonymous {
+				maps.Copy(fields, fieldsOf(field.Type))
+			} else if name != "" {
+				fields[fold(name)] = apiField{name, direct(field.Type), field.Type.Kind() == reflect.Pointer}
+			}
 		}
-	}
-	fieldSets.Store(t, fields)
-	return fields
+		return fields
+	})
 }
 
 func direct(t reflect.Type) reflect.Type {
