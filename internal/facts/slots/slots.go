@@ -24,14 +24,13 @@ const (
 // use. Input that cannot be read is recorded with Env.Fail, and then, as with no
 // declaration, the model is empty.
 type Model struct {
-	env         *facts.Env
 	declaration func() *declaration
 	audit       func() *audit
 }
 
 // New returns the model, which reads nothing until it is asked.
 func New(env *facts.Env) *Model {
-	m := &Model{env: env}
+	m := &Model{}
 	m.declaration = sync.OnceValue(func() *declaration {
 		if env.Cluster.Config.Slots.File == "" {
 			return &declaration{}
