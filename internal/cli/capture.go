@@ -24,7 +24,7 @@ import (
 
 func captureCommand() command {
 	return command{
-		name: "capture", args: "RULE OBJECT [PATH...]", summary: "Turn a finding into a scenario",
+		name: "capture", args: "RULE OBJECT [PATH...]", summary: "Turn a finding into a scenario", ruleFirst: true,
 		help: `
 OBJECT is written as check prints it, such as Deployment/shop/api; - is a finding with no object.
 The scenario holds the rendered object, and only those other objects and config keys that the

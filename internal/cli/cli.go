@@ -65,6 +65,8 @@ type command struct {
 	setup func(flags *pflag.FlagSet) runFunc
 	// topics are the words that complete an argument; with none, file names do.
 	topics func() []string
+	// ruleFirst is set if the first argument is a rule id.
+	ruleFirst bool
 }
 
 // runFunc returns the exit status, or an error. It need not check its writes to app.out.

@@ -96,6 +96,8 @@ func candidates(before []string, current string) (words []string, files bool) {
 	case strings.HasPrefix(current, "-"):
 		flags.VisitAll(func(flag *pflag.Flag) { words = append(words, "--"+flag.Name) })
 		return words, false
+	case cmd.ruleFirst && len(before) == 1:
+		return ruleIDs(localRules()), false
 	case cmd.topics != nil:
 		return cmd.topics(), false
 	}

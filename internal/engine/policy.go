@@ -14,7 +14,6 @@ import (
 
 	"github.com/clustervet/clustervet/internal/conform"
 	"github.com/clustervet/clustervet/internal/kube"
-	"github.com/clustervet/clustervet/internal/model"
 	"github.com/clustervet/clustervet/internal/suggest"
 	"github.com/clustervet/clustervet/internal/tree"
 	"github.com/clustervet/clustervet/internal/yamldoc"
@@ -255,13 +254,4 @@ func (e *Engine) validateViews(r *Rule) error {
 		return r.faultf(name, "has the unknown field %q; %s", name, hint)
 	}
 	return nil
-}
-
-// Infos describes all the rules.
-func (e *Engine) Infos() []model.RuleInfo {
-	infos := make([]model.RuleInfo, len(e.Rules))
-	for i, rule := range e.Rules {
-		infos[i] = rule.RuleInfo
-	}
-	return infos
 }

@@ -10,7 +10,6 @@ import (
 
 // Package is the source of one CUE package.
 type Package struct {
-	files []*ast.File
 	// computed is set if a file declares its top-level fields by more than plain fields.
 	computed bool
 	fields   map[string][]*ast.Field
@@ -18,7 +17,7 @@ type Package struct {
 
 // NewPackage indexes files, whose references the parser has resolved.
 func NewPackage(files []*ast.File) *Package {
-	p := &Package{files: files, fields: map[string][]*ast.Field{}}
+	p := &Package{fields: map[string][]*ast.Field{}}
 	for _, file := range files {
 		p.computed = !collect(file.Decls, p.fields) || p.computed
 	}

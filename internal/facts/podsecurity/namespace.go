@@ -98,7 +98,7 @@ func (m *Model) newNamespace(name string) *namespace {
 
 // ownLabels is empty for any object but a Namespace.
 func ownLabels(o *model.Object) map[string]string {
-	if !isNamespace(o) {
+	if !o.IsNamespace() {
 		return nil
 	}
 	own := map[string]string{}
@@ -116,8 +116,6 @@ func (m *Model) hasUnknownLabel(o *model.Object) bool {
 	})
 }
 
-func isNamespace(o *model.Object) bool { return o.Is("", "Namespace") }
-
 func namespaceLabelsView(o *model.Object) *tree.Node {
 	if own := ownLabels(o); len(own) > 0 {
 		return tree.From(own)
@@ -127,7 +125,7 @@ func namespaceLabelsView(o *model.Object) *tree.Node {
 
 // namespaceName is that of the namespace that an object is, or lies in.
 func namespaceName(o *model.Object) string {
-	if isNamespace(o) {
+	if o.IsNamespace() {
 		return o.Name
 	}
 	return o.Namespace

@@ -44,7 +44,7 @@ func (m *Model) runtimeView(o *model.Object) *tree.Node {
 // program returns the row of runtimePrograms that recognises the object, or nil.
 func (m *Model) program(o *model.Object) *program {
 	makesPods := m.pods.MakesPods(o)
-	if !makesPods && !isNamespace(o) && !isCustom(o) {
+	if !makesPods && !o.IsNamespace() && !isCustom(o) {
 		return nil
 	}
 	var images []string
@@ -61,7 +61,7 @@ func (m *Model) program(o *model.Object) *program {
 			if flag := o.Body.Get(tree.ParsePath(p.Resource.Unless)...); !flag.True() && !flag.IsUnknown() {
 				return p
 			}
-		case p.Injection != nil && isNamespace(o) && m.injects(p.Injection, o):
+		case p.Injection != nil && o.IsNamespace() && m.injects(p.Injection, o):
 			return p
 		case p.ImagePath != "" && slices.ContainsFunc(images, func(image string) bool { return endsInPath(image, p.ImagePath) }):
 			return p

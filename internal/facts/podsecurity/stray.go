@@ -31,12 +31,12 @@ func (m *Model) strayLabelsView(o *model.Object) *tree.Node {
 		m.findStray(&stray, n, prefix, "annotations", holder)
 	}
 	switch {
-	case isNamespace(o):
+	case o.IsNamespace():
 		m.findStray(&stray, o.Body, "", "annotations", o.Kind)
 		if len(ownLabels(o)) > 0 && m.namespace(o.Name).Exempt {
 			m.findStray(&stray, o.Body, "", "labels", o.Kind)
 		}
-	case o.Is(model.GroupFluxHelm, "HelmRelease"):
+	case o.IsHelmRelease():
 		stray.Namespace = cmp.Or(o.Body.Written("spec", "targetNamespace"), o.Namespace)
 		both(o.Body, "", o.Kind)
 	case m.pods.MakesPods(o):
