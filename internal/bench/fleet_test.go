@@ -38,7 +38,7 @@ func BenchmarkFleet(b *testing.B) {
 // BenchmarkScale shows how the time grows with the input, in each layout.
 func BenchmarkScale(b *testing.B) {
 	binary := build(b)
-	for _, how := range []layout{manyFiles, oneFile, oneNamespace, kustomized} {
+	for _, how := range []layout{manyFiles, oneFile, oneNamespace, kustomized, prefixed} {
 		for _, size := range []int{fleetSize / 10, fleetSize} {
 			b.Run(fmt.Sprint(how, "/", size), func(b *testing.B) { check(b, binary, writeFleet(b, size, how)) })
 		}

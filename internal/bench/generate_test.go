@@ -17,7 +17,11 @@ const (
 	oneFile      layout = "one-file"
 	oneNamespace layout = "one-namespace"
 	kustomized   layout = "kustomize"
+	// prefixed needs the kustomize library, which a kustomization that only lists and labels does not.
+	prefixed layout = "kustomize-prefix"
 )
+
+var kustomizationHead = map[layout]string{kustomized: "labels: [{pairs: {fleet: bench}}]", prefixed: "namePrefix: edge-"}
 
 const workloadsPerFile = 10
 
@@ -43,10 +47,10 @@ func writeFleet(b *testing.B, workloads int, how layout) fleet {
 			if file = fmt.Sprintf("part-%d.yaml", i/workloadsPerFile); how == oneFile {
 				file = "all.yaml"
 			}
-			if how == kustomized && i == 0 {
-				write("kustomization.yaml", "labels: [{pairs: {fleet: bench}}]\nresources:\n")
-			}
-			if how == kustomized {
+			if head := kustomizationHead[how]; head != "" {
+				if i == 0 {
+					write("kustomization.yaml", "%s\nresources:\n", head)
+				}
 				write("kustomization.yaml", "  - %s\n", file)
 			}
 			if how != oneNamespace || i == 0 {

@@ -1,10 +1,10 @@
 # The commonest Pod Security checks, for conftest: less work than clustervet does on the same input.
 package main
 
-enforced[doc.contents.metadata.name] := doc.contents.metadata.labels["pod-security.kubernetes.io/enforce"] if {
-	some doc in input
-	doc.contents.kind == "Namespace"
-}
+# A complete rule is evaluated once; a partial one would be searched again for each workload.
+namespaces := [doc.contents.metadata | some doc in input; doc.contents.kind == "Namespace"]
+
+enforced := {meta.name: meta.labels["pod-security.kubernetes.io/enforce"] | some meta in namespaces}
 
 fails_baseline(pod) if pod.hostPID
 
