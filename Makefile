@@ -44,7 +44,7 @@ fix: $(CUE)
 	CLUSTERVET_UPDATE=1 go test ./testscripts -run TestRulesPageIsFresh
 
 bench:
-	go test -run '^$$' -bench . -benchtime 1x -timeout 60m ./...
+	go test -run '^$$' -bench . -benchtime 1x -count 3 -timeout 60m ./...
 
 dist:
 	mkdir -p dist/$(ARCHIVE)
