@@ -130,10 +130,10 @@ func (g *graph) starts(dirs []string, eligible func(string) bool) []string {
 // reach returns dirs and all that they call.
 func (g *graph) reach(dirs []string) map[string]bool {
 	reached := map[string]bool{}
-	for todo := slices.Clone(dirs); len(todo) > 0; todo = todo[1:] {
-		if dir := todo[0]; !reached[dir] {
+	for queue := slices.Clone(dirs); len(queue) > 0; queue = queue[1:] {
+		if dir := queue[0]; !reached[dir] {
 			reached[dir] = true
-			todo = append(todo, g.calls[dir]...)
+			queue = append(queue, g.calls[dir]...)
 		}
 	}
 	return reached
