@@ -200,19 +200,24 @@ type fault struct {
 	message string
 }
 
-// report names the file as findings do: relative to the current folder.
-func report(file string, faults []fault) error {
+// Display names a config or rule file as findings do: relative to the current folder, with "/".
+func Display(path string) string {
 	if cwd, err := os.Getwd(); err == nil {
-		if relative, err := filepath.Rel(cwd, file); err == nil {
-			file = relative
+		if relative, err := filepath.Rel(cwd, path); err == nil {
+			path = relative
 		}
 	}
+	return filepath.ToSlash(path)
+}
+
+func report(file string, faults []fault) error {
+	file = Display(file)
 	slices.SortFunc(faults, func(a, b fault) int {
 		return cmp.Or(cmp.Compare(a.line, b.line), cmp.Compare(a.message, b.message))
 	})
 	var errs []error
 	for _, f := range slices.Compact(faults) {
-		place := filepath.ToSlash(file)
+		place := file
 		if f.line > 0 {
 			place += ":" + strconv.Itoa(f.line)
 		}

@@ -12,6 +12,7 @@ import (
 
 	"cuelang.org/go/cue"
 
+	"github.com/clustervet/clustervet/internal/config"
 	"github.com/clustervet/clustervet/internal/conform"
 	"github.com/clustervet/clustervet/internal/kube"
 	"github.com/clustervet/clustervet/internal/suggest"
@@ -43,14 +44,14 @@ func (e *Engine) loadPolicy(dir string) error {
 	if err := errors.Join(errs...); err != nil || len(e.Rules) > before {
 		return err
 	}
-	return fmt.Errorf("%s holds no rule: a rule is a field of `rules` in a .cue file", display(dir))
+	return fmt.Errorf("%s holds no rule: a rule is a field of `rules` in a .cue file", config.Display(dir))
 }
 
 func readPolicy(root string) ([][]sourceFile, error) {
 	var packages [][]sourceFile
 	index := map[string]int{}
 	if info, err := os.Stat(root); err != nil || !info.IsDir() {
-		return nil, fmt.Errorf("read rules: %s is not a folder", display(root))
+		return nil, fmt.Errorf("read rules: %s is not a folder", config.Display(root))
 	}
 	// A Root keeps links from leading out of the folder.
 	folder, err := os.OpenRoot(root)
@@ -69,7 +70,7 @@ func readPolicy(root string) ([][]sourceFile, error) {
 		if entry.IsDir() || hidden || filepath.Ext(name) != ".cue" {
 			return nil
 		}
-		shown := display(filepath.Join(root, name))
+		shown := config.Display(filepath.Join(root, name))
 		text, err := readPolicyFile(folder, name)
 		if err != nil {
 			return fmt.Errorf("%s: %w", shown, err)
@@ -100,16 +101,6 @@ func readPolicyFile(folder *os.Root, name string) ([]byte, error) {
 		return nil, err
 	}
 	return yamldoc.UTF8(text), nil
-}
-
-// display is a path as reports give it: relative to the current folder.
-func display(path string) string {
-	if cwd, err := os.Getwd(); err == nil {
-		if relative, err := filepath.Rel(cwd, path); err == nil {
-			path = relative
-		}
-	}
-	return filepath.ToSlash(path)
 }
 
 func (e *Engine) loadPackage(files []sourceFile) error {
