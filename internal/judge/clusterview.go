@@ -2,8 +2,6 @@ package judge
 
 import (
 	"cmp"
-	"maps"
-	"slices"
 
 	"github.com/clustervet/clustervet/internal/model"
 	"github.com/clustervet/clustervet/internal/tree"
@@ -26,7 +24,7 @@ func clusterView(c *model.Cluster) *tree.Node {
 		byNamespace[o.Namespace][o.Kind][o.Name] = o.Body
 	}
 	// An empty namespace is there too, so that a rule can count what it holds.
-	for _, name := range slices.Collect(maps.Keys(namespaces)) {
+	for name := range namespaces {
 		if byNamespace[name] == nil {
 			byNamespace[name] = map[string]map[string]*tree.Node{}
 		}

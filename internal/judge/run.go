@@ -147,7 +147,7 @@ func (r *run) rulesByKind() map[model.ID][]*rule {
 }
 
 func (r *run) judgeCluster(b *batch, rule *rule) {
-	defer b.survive(model.Pos{File: rule.File, Line: rule.Line}, rule.ID)
+	defer b.survive(rule.Pos, rule.ID)
 	var inputs []*tree.Node
 	for _, name := range rule.Views {
 		view := r.views.Cluster[name]()
