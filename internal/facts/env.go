@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/clustervet/clustervet/internal/engine"
+	"github.com/clustervet/clustervet/internal/facts/rbac"
 	"github.com/clustervet/clustervet/internal/model"
 	"github.com/clustervet/clustervet/internal/repo"
 )
@@ -27,6 +28,9 @@ type Env struct {
 	byID        map[model.ID]*model.Object
 	byKind      map[groupKind][]*model.Object
 	byNamespace map[string][]*model.Object
+
+	rbacOnce sync.Once
+	rbac     *rbac.Model
 
 	mu   sync.Mutex
 	errs map[string]error
@@ -69,6 +73,12 @@ func (e *Env) InNamespace(namespace string) []*model.Object {
 // Namespace returns the Namespace object of that name, or nil.
 func (e *Env) Namespace(name string) *model.Object {
 	return e.Get(model.ID{Kind: "Namespace", Name: name})
+}
+
+// RBAC is the roles and bindings of the cluster, which the packs share.
+func (e *Env) RBAC() *rbac.Model {
+	e.rbacOnce.Do(func() { e.rbac = rbac.New(e.Cluster.Objects) })
+	return e.rbac
 }
 
 // Fail records a fault after which the run cannot be trusted. It ignores nil and repeats.

@@ -8,7 +8,6 @@ import (
 	"github.com/clustervet/clustervet/internal/facts/kyverno"
 	"github.com/clustervet/clustervet/internal/facts/pods"
 	"github.com/clustervet/clustervet/internal/facts/podsecurity"
-	"github.com/clustervet/clustervet/internal/facts/rbac"
 	"github.com/clustervet/clustervet/internal/facts/slots"
 	"github.com/clustervet/clustervet/internal/load"
 	"github.com/clustervet/clustervet/internal/model"
@@ -18,7 +17,6 @@ import (
 type Facts struct {
 	Env         *facts.Env
 	Pods        *pods.Finder
-	RBAC        *rbac.Model
 	Kyverno     *kyverno.Model
 	Keel        *keel.Model
 	PodSecurity *podsecurity.Model
@@ -29,10 +27,10 @@ type Facts struct {
 // NewFacts returns the models of one of the loaded clusters.
 func NewFacts(eng *engine.Engine, loaded *load.Result, cluster *model.Cluster) *Facts {
 	env := &facts.Env{Cluster: cluster, Engine: eng, Repo: loaded.Repo, Paths: loaded.Paths, Loaded: loaded.Loaded}
-	f := &Facts{Env: env, Pods: pods.New(cluster.Config), RBAC: rbac.New(cluster.Objects)}
+	f := &Facts{Env: env, Pods: pods.New(cluster.Config)}
 	f.Kyverno = kyverno.New(env)
 	f.Keel = keel.New(env, f.Kyverno)
-	f.PodSecurity = podsecurity.New(env, f.Pods, f.RBAC, func(o *model.Object) (model.Ref, bool) {
+	f.PodSecurity = podsecurity.New(env, f.Pods, func(o *model.Object) (model.Ref, bool) {
 		return f.Kyverno.MayMutate(o, "securityContext")
 	})
 	f.Slots = slots.New(env)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/clustervet/clustervet/internal/facts/truth"
+	"github.com/clustervet/clustervet/internal/kube"
 	"github.com/clustervet/clustervet/internal/model"
 	"github.com/clustervet/clustervet/internal/tree"
 )
@@ -62,7 +63,7 @@ func (m *Model) findSources() []source {
 	var sources []source
 	for _, o := range m.env.OfKind("apps", "Deployment") {
 		for _, container := range o.Body.Items("spec", "template", "spec", "containers") {
-			if tag, ok := imageTag(container.Written("image"), "kyverno/kyverno"); ok {
+			if tag, ok := kube.ImageTag(container.Written("image"), "kyverno/kyverno"); ok {
 				s := source{deployment: o, container: container, tag: tag}
 				if namespace := namespaceOf(o); !namespace.open {
 					s.namespace = namespace.glob
@@ -85,17 +86,6 @@ func (m *Model) findSources() []source {
 		}
 	}
 	return sources
-}
-
-// imageTag returns the tag of an image whose path ends in path. The rest of the reference may be unknown.
-func imageTag(image, path string) (tag string, ok bool) {
-	image, _, _ = strings.Cut(image, "@")
-	i := strings.LastIndex(image, path)
-	if i < 0 || i > 0 && image[i-1] != '/' {
-		return "", false
-	}
-	rest := image[i+len(path):]
-	return strings.TrimPrefix(rest, ":"), rest == "" || rest[0] == ':'
 }
 
 // discover takes each fact from the config, else from the one install in the input.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/clustervet/clustervet/internal/facts/rbac"
 	"github.com/clustervet/clustervet/internal/facts/truth"
+	"github.com/clustervet/clustervet/internal/kube"
 	"github.com/clustervet/clustervet/internal/model"
 	"github.com/clustervet/clustervet/internal/tree"
 )
@@ -26,7 +27,7 @@ func (m *Model) readRendered(in *install, s source) {
 	in.readExceptions(args.flag("enablePolicyException", truth.Of(in.Values.True("features", "policyExceptions", "enabled"))), args.get("exceptionNamespace"))
 	for _, o := range m.env.InNamespace(s.deployment.Namespace) {
 		for _, container := range o.Body.Items("spec", "template", "spec", "containers") {
-			if _, ok := imageTag(container.Written("image"), "kyverno/reports-controller"); ok {
+			if _, ok := kube.ImageTag(container.Written("image"), "kyverno/reports-controller"); ok {
 				reports := argumentsOf(container)
 				in.scans, in.scansFiltered = reports.flag("backgroundScan", truth.Yes), reports.flag("skipResourceFilters", truth.Yes)
 			}
@@ -38,7 +39,7 @@ func (m *Model) readRendered(in *install, s source) {
 	if own.open || background.open || in.namespace == "" {
 		return
 	}
-	in.access = access{roles: rbac.New(m.env.Cluster.Objects), accounts: map[string]account{}}
+	in.access = access{roles: m.env.RBAC(), accounts: map[string]account{}}
 	for controller, a := range map[string]rbac.Account{
 		admissionController:  {Namespace: in.namespace, Name: cmp.Or(own.glob, "kyverno-"+admissionController)},
 		backgroundController: accountOfUser(background.glob, rbac.Account{Namespace: in.namespace, Name: "kyverno-" + backgroundController}),

@@ -9,7 +9,6 @@ import (
 	"github.com/clustervet/clustervet/internal/engine"
 	"github.com/clustervet/clustervet/internal/facts"
 	"github.com/clustervet/clustervet/internal/facts/pods"
-	"github.com/clustervet/clustervet/internal/facts/rbac"
 	"github.com/clustervet/clustervet/internal/model"
 	"github.com/clustervet/clustervet/internal/tree"
 	"github.com/clustervet/clustervet/internal/work"
@@ -31,7 +30,6 @@ type Mutator func(*model.Object) (model.Ref, bool)
 type Model struct {
 	env     *facts.Env
 	pods    *pods.Finder
-	rbac    *rbac.Model
 	mutator Mutator
 
 	tables  func() *tables
@@ -56,8 +54,8 @@ type tables struct {
 }
 
 // New returns the model of a cluster. It computes nothing until a view is asked for.
-func New(env *facts.Env, finder *pods.Finder, access *rbac.Model, mutator Mutator) *Model {
-	m := &Model{env: env, pods: finder, rbac: access, mutator: mutator, checker: newChecker(env.Engine),
+func New(env *facts.Env, finder *pods.Finder, mutator Mutator) *Model {
+	m := &Model{env: env, pods: finder, mutator: mutator, checker: newChecker(env.Engine),
 		policy:  engine.NewFunc[namespacePolicy](env.Engine, pack, "policy"),
 		outcome: engine.NewFunc[string](env.Engine, pack, "outcome"),
 	}

@@ -2,9 +2,9 @@ package podsecurity
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/clustervet/clustervet/internal/glob"
+	"github.com/clustervet/clustervet/internal/kube"
 	"github.com/clustervet/clustervet/internal/model"
 	"github.com/clustervet/clustervet/internal/tree"
 )
@@ -43,14 +43,13 @@ func (m *Model) runtimeView(o *model.Object) *tree.Node {
 
 // program returns the row of runtimePrograms that recognises the object, or nil.
 func (m *Model) program(o *model.Object) *program {
-	makesPods := m.pods.MakesPods(o)
-	if !makesPods && !o.IsNamespace() && !isCustom(o) {
+	if !m.pods.MakesPods(o) && !o.IsNamespace() && !isCustom(o) {
 		return nil
 	}
 	var images []string
 	for _, t := range m.pods.Templates(o) {
 		for _, container := range t.Node.Items("spec", "containers") {
-			images = append(images, imagePath(container.Written("image")))
+			images = append(images, container.Written("image"))
 		}
 	}
 	programs := m.tables().programs
@@ -63,25 +62,16 @@ func (m *Model) program(o *model.Object) *program {
 			}
 		case p.Injection != nil && o.IsNamespace() && m.injects(p.Injection, o):
 			return p
-		case p.ImagePath != "" && slices.ContainsFunc(images, func(image string) bool { return endsInPath(image, p.ImagePath) }):
+		case p.ImagePath != "" && slices.ContainsFunc(images, p.runsIn):
 			return p
 		}
 	}
 	return nil
 }
 
-// imagePath drops the tag and digest. It does not parse, since any part may be an unknown variable.
-func imagePath(image string) string {
-	image, _, _ = strings.Cut(image, "@")
-	if colon := strings.LastIndex(image, ":"); colon > strings.LastIndex(image, "/") {
-		return image[:colon]
-	}
-	return image
-}
-
-func endsInPath(image, path string) bool {
-	registry, ok := strings.CutSuffix(image, path)
-	return ok && (registry == "" || strings.HasSuffix(registry, "/"))
+func (p *program) runsIn(image string) bool {
+	_, ok := kube.ImageTag(image, p.ImagePath)
+	return ok
 }
 
 func (m *Model) injects(in *injection, namespace *model.Object) bool {

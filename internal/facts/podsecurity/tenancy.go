@@ -101,7 +101,7 @@ func (m *Model) addTenant(t *tenancy, o *model.Object, w *workload) {
 	for _, template := range m.pods.Templates(o) {
 		spec := template.Node.Get("spec")
 		name := cmp.Or(spec.Written("serviceAccountName"), spec.Written("serviceAccount"), "default")
-		if spec.Get("serviceAccountName").IsUnknown() || m.rbac.CreatesPods(rbac.Account{Namespace: o.Namespace, Name: name}) != truth.No {
+		if spec.Get("serviceAccountName").IsUnknown() || m.env.RBAC().CreatesPods(rbac.Account{Namespace: o.Namespace, Name: name}) != truth.No {
 			t.Unseen.CreatesPods = true
 		}
 	}
